@@ -1,0 +1,29 @@
+package schema
+
+import (
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Nearest returns the known word that word is most likely a slip for, or "" if
+// none is near. Letter case, "_" and "-" make no difference.
+func Nearest(word string, known []string) (nearest string) {
+	word = bare(word)
+	least := max(2, len(word)/3) + 1
+	for _, candidate := range known {
+		other := bare(candidate)
+		if len(word)-len(other) >= least { // also spares a huge word the quadratic comparison
+			continue
+		}
+		distance := levenshtein.ComputeDistance(word, other)
+		if distance < least && 2*distance <= max(len(word), len(other)) {
+			nearest, least = candidate, distance
+		}
+	}
+	return nearest
+}
+
+func bare(word string) string {
+	return strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(word, "_", ""), "-", ""))
+}

@@ -80,3 +80,16 @@ func count(n int, noun string) string {
 	}
 	return strconv.Itoa(n) + " " + noun
 }
+
+// diffLine paints a line of a unified diff.
+func (p palette) diffLine(line string) string {
+	switch {
+	case strings.HasPrefix(line, "+"):
+		return p.good(line)
+	case strings.HasPrefix(line, "-"):
+		return p.bad(line)
+	case strings.HasPrefix(line, "@@"):
+		return p.faint(line)
+	}
+	return line
+}

@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
@@ -60,7 +62,9 @@ func (c *Client) URL() string {
 func (c *Client) Evaluate(ctx context.Context, body []byte, timeout time.Duration) (Reply, error) {
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	request, err := c.newRequest(limited, body)
+	var connected atomic.Bool
+	trace := &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}
+	request, err := c.newRequest(httptrace.WithClientTrace(limited, trace), body)
 	if err != nil {
 		return Reply{}, err
 	}
@@ -79,9 +83,9 @@ func (c *Client) Evaluate(ctx context.Context, body []byte, timeout time.Duratio
 		return Reply{}, fmt.Errorf("sent a reply of more than %d MiB", maxReply>>20)
 	case err == nil:
 		return c.readReply(text)
-	case len(body) > safeNodeBodyLimit:
-		// A service that refuses a large body may hang up before its 413 can be
-		// read, and a large body takes long to send.
+	case len(body) > safeNodeBodyLimit && connected.Load():
+		// An agent can provoke this: a service that refuses a large body may hang
+		// up before its status can be read, or take too long over it.
 		return Reply{}, fmt.Errorf("did not take a request of %d KiB, which may be too large for it", len(body)>>10)
 	case limited.Err() != nil:
 		return Reply{}, fmt.Errorf("%w: no answer within %s (timeoutMs)", ErrUnreachable, timeout)

@@ -29,6 +29,15 @@ func (v Value) Prepend(raw []byte) Edit {
 	return Edit{start + 1, start + 1, raw}
 }
 
+// Append returns the edit that puts raw last in v, as Prepend puts it first.
+func (v Value) Append(raw []byte) Edit {
+	_, end := v.Span()
+	if !v.Empty() {
+		raw = append([]byte{','}, raw...)
+	}
+	return Edit{end - 1, end - 1, raw}
+}
+
 // Set returns the edit that gives the object v a member, in place of any with that key.
 func (v Value) Set(key string, raw []byte) Edit {
 	if old := v.Get(key); old.Exists() {

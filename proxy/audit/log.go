@@ -1,0 +1,195 @@
+package audit
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"time"
+
+	"github.com/seatbelt/seatbelt/schema/store"
+)
+
+const (
+	// fullSize is the size from which a file is rotated.
+	fullSize = 64 << 20
+	// headRecheck is how long a burst of entries may go on without a look at
+	// whether the head was removed or replaced. A verifier sees that either way.
+	headRecheck = 10 * time.Millisecond
+	// keptBuffer bounds the memory that one large entry leaves behind.
+	keptBuffer = 1 << 20
+)
+
+// A Log appends to a log that any number of processes share. It is safe for
+// concurrent use.
+type Log struct {
+	path, home  string
+	fullSize    int64
+	lockTimeout time.Duration
+
+	mu       sync.Mutex
+	file     *file     // nil until needed, and after any failure
+	headFile *headFile // nil until file has been reconciled with it
+	checked  time.Time // when headFile was last seen in place
+	head     head      // the newest that this process has seen
+	frozen   <-chan struct{}
+	line     []byte
+}
+
+// Open returns the log at an absolute path, whose head is kept in seatbelt's
+// home. It touches nothing until the first Append.
+func Open(path, home string) *Log {
+	return &Log{path: path, home: home, fullSize: fullSize, lockTimeout: store.LockTimeout}
+}
+
+// Append records a call, and sets its Seq. Once it returns nil, the entry
+// outlives this process; it is not flushed to the disk. After an error the call
+// must not be forwarded, and a later Append tries afresh.
+func (l *Log) Append(e *Entry) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	err := l.acquire()
+	if err == nil {
+		err = l.write(e.appendMembers(l.head.begin(l.line[:0])))
+	}
+	if err != nil {
+		l.release()
+		return fmt.Errorf("cannot write the audit log: %w%s", err, advice(err))
+	}
+	// If the head cannot be stored the call is still on record, as after a
+	// crash. The next Append finds the head behind, and mends it or fails.
+	_ = l.headFile.write(&l.head)
+	unlockFile(l.file.fd)
+	e.Seq = l.head.seq
+	return nil
+}
+
+// Close lets go of the log's files. A later Append opens them again.
+func (l *Log) Close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.release()
+}
+
+func (l *Log) release() {
+	if l.file != nil {
+		l.file.release()
+	}
+	if l.headFile != nil {
+		l.headFile.view.close()
+	}
+	l.file, l.headFile = nil, nil
+}
+
+// acquire locks the current file, and makes l.head the place for the next line.
+func (l *Log) acquire() error {
+	const attempts = 100 // each follows a change to the files by this or another process
+	for range attempts {
+		if err := l.lock(); err != nil {
+			return err
+		}
+		size, ready := l.file.probe()
+		var err error
+		switch {
+		case !ready:
+		case l.headFile == nil:
+			ready, err = l.reconcile(size)
+		default:
+			ready = l.agrees(size)
+		}
+		if ready && err == nil && size >= l.fullSize {
+			ready, err = l.rotate()
+		}
+		if ready || err != nil {
+			return err
+		}
+		l.release()
+	}
+	return fmt.Errorf("something keeps replacing %s", l.path)
+}
+
+// agrees reports whether the file ends where the head says, as it does unless
+// a writer was killed or someone else has touched either.
+func (l *Log) agrees(size int64) bool {
+	h, ok := l.headFile.read()
+	if !ok || h.offset != size || h.seq < l.head.seq {
+		return false
+	}
+	l.head = h
+	if time.Since(l.checked) < headRecheck {
+		return true
+	}
+	l.checked = time.Now()
+	return l.headFile.inPlace()
+}
+
+func (l *Log) lock() (err error) {
+	if l.frozen != nil {
+		// The calls queued behind one that timed out do not each wait as long.
+		select {
+		case <-l.frozen:
+			l.frozen = nil
+		case <-time.After(l.lockTimeout / 100):
+			return l.frozenError()
+		}
+	}
+	if l.file == nil {
+		path := resolve(l.path)
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			return err
+		}
+		if l.file, err = openLog(path, os.O_RDWR|os.O_CREATE); err != nil {
+			return err
+		}
+	}
+	if l.frozen, err = l.file.lock(l.lockTimeout); l.frozen != nil {
+		l.file = nil
+		return l.frozenError()
+	}
+	return err
+}
+
+func (l *Log) frozenError() error {
+	return fmt.Errorf("another process has held the lock on %s for %s; resume or end it", l.path, l.lockTimeout)
+}
+
+// write seals a line and puts it at l.head, which it advances but does not store.
+func (l *Log) write(line []byte) error {
+	line, next := l.head.seal(line)
+	if cap(line) <= keptBuffer {
+		l.line = line
+	}
+	if len(line) > maxLine {
+		return fmt.Errorf("the entry is larger than %d MiB", maxLine>>20)
+	}
+	if _, err := l.file.WriteAt(line, l.head.offset); err != nil {
+		_ = l.file.Truncate(l.head.offset) // if this fails too, what is left is a torn line
+		return err
+	}
+	l.head.advance(next, l.head.offset+int64(len(line)))
+	return nil
+}
+
+// rotate renames a full file, and reports whether it is still the one to write
+// to. Whoever next locks a file at the path carries the chain over, so a
+// rotation has no middle in which to be killed.
+func (l *Log) rotate() (stay bool, err error) {
+	name := segmentPath(l.file.Name(), l.head.seq)
+	if _, err := os.Lstat(name); !errors.Is(err, fs.ErrNotExist) {
+		return true, err // nothing is overwritten: the next entry gives another name
+	}
+	return false, os.Rename(l.file.Name(), name)
+}
+
+func advice(err error) string {
+	switch {
+	case errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EDQUOT):
+		return "; free some space"
+	case errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.EROFS):
+		return "; make it writable, or name another log with --audit-log"
+	}
+	return ""
+}

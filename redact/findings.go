@@ -1,0 +1,142 @@
+package redact
+
+import (
+	"bytes"
+	"sort"
+
+	"github.com/seatbelt/seatbelt/schema/jsontree"
+)
+
+// Findings are the secrets in one JSON value. They stay valid as long as that
+// value does, also across a [jsontree.Doc.Move]. The zero Findings hold none.
+type Findings struct {
+	search
+	root   jsontree.Value
+	leaves []leaf // in text order
+}
+
+// A leaf is a string, key or number that holds secrets.
+type leaf struct {
+	value   jsontree.Value
+	matches []match // in its content
+}
+
+// Find looks for secrets of the given types in v, keys included. It does not
+// allocate unless it finds one.
+func (r *Redactor) Find(v jsontree.Value, types Set) Findings {
+	f := Findings{search: search{Redactor: r, want: types}, root: v}
+	f.visit(v, secretName{})
+	return f
+}
+
+// visit searches v, which stands under the given name.
+func (f *Findings) visit(v jsontree.Value, name secretName) {
+	switch v.Kind() {
+	case jsontree.Array:
+		for item := range v.Items() {
+			f.visit(item, name)
+		}
+	case jsontree.Object:
+		var label secretName // of the pair {"name": "DB_PASSWORD", "value": ...}
+		for key, member := range v.Members() {
+			f.visitLeaf(key, secretName{})
+			switch text := key.Bytes(); string(text) {
+			case "name", "Name", "key", "Key":
+				label = nameOf(member.Bytes())
+				f.visit(member, secretName{})
+			case "value", "Value":
+				if !label.exists() {
+					label = name
+				}
+				f.visit(member, label)
+			default:
+				f.visit(member, nameOf(text))
+			}
+		}
+	case jsontree.String, jsontree.Number:
+		f.visitLeaf(v, name)
+	}
+}
+
+func (f *Findings) visitLeaf(v jsontree.Value, name secretName) {
+	text := written(v)
+	if bytes.IndexByte(text, '\\') >= 0 {
+		buffer := buffers.Get().(*[]byte)
+		defer buffers.Put(buffer)
+		*buffer = unescape(*buffer, text)
+		text = *buffer
+	}
+	if matches := f.text(text, name, 0); len(matches) > 0 {
+		f.leaves = append(f.leaves, leaf{v, matches})
+	}
+}
+
+// written returns a number's text, or what stands between a string's quotes.
+func written(v jsontree.Value) []byte {
+	raw := v.Raw()
+	if raw[0] == '"' {
+		return raw[1 : len(raw)-1]
+	}
+	return raw
+}
+
+// content returns the text that l's matches point into.
+func (l leaf) content() []byte { return unescape(nil, written(l.value)) }
+
+// In returns the types found at or below v.
+func (f Findings) In(v jsontree.Value) (types Set) {
+	start, _ := v.Span()
+	first := sort.Search(len(f.leaves), func(i int) bool {
+		at, _ := f.leaves[i].value.Span()
+		return at >= start
+	})
+	for _, l := range f.leaves[first:] {
+		if !v.Contains(l.value) {
+			break
+		}
+		for _, m := range l.matches {
+			types |= m.types
+		}
+	}
+	return types
+}
+
+// Counts returns how many secrets of each type were found, or nil if none was.
+func (f Findings) Counts() map[string]int {
+	if len(f.leaves) == 0 {
+		return nil
+	}
+	counts := map[string]int{}
+	for _, l := range f.leaves {
+		eachSecret(l.matches, func(k kind) { counts[f.names[k]]++ })
+	}
+	return counts
+}
+
+// Tagged reports whether the value holds anything shaped like a tagged
+// placeholder. If not, [Tags.Carried] would be false and need not read it again.
+func (f Findings) Tagged() bool { return len(f.tags) > 0 }
+
+// Edits returns the edits that put a tagged placeholder in place of each secret
+// and keep every other byte. A number that holds a secret becomes a string.
+func (f Findings) Edits(tags *Tags) (edits []jsontree.Edit) {
+	if len(f.leaves) == 0 {
+		return nil
+	}
+	w := writer{Redactor: f.Redactor, signer: tags.signer()}
+	for _, l := range f.leaves {
+		text := l.content()
+		if l.value.Kind() == jsontree.Number {
+			edits = append(edits, l.value.Replace(jsontree.AppendQuote(nil, w.appendText(nil, text, l.matches))))
+			continue
+		}
+		quote, _ := l.value.Span()
+		source := origin{escaped: written(l.value)}
+		for _, m := range l.matches {
+			quoted := jsontree.AppendQuote(nil, w.appendMatch(nil, text, m))
+			start, end := source.of(m.start), source.of(m.end)
+			edits = append(edits, jsontree.Edit{Start: quote + 1 + start, End: quote + 1 + end, Text: quoted[1 : len(quoted)-1]})
+		}
+	}
+	return edits
+}

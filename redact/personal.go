@@ -1,0 +1,226 @@
+package redact
+
+import (
+	"bytes"
+	"slices"
+)
+
+// address looks at the @ at i: it may end a URL's password or join an email address.
+func (s *scanner) address(i int) {
+	if !s.urlPassword(i) && s.want&email.set() != 0 {
+		s.email(i)
+	}
+}
+
+// urlPassword reports whether the @ at i ends the user part of a URL, and adds
+// the password in it.
+func (s *scanner) urlPassword(i int) bool {
+	start, colon := i, -1
+	for ; start > s.atMark; start-- {
+		c := s.text[start-1]
+		if c == '/' || c <= ' ' || c == '"' {
+			break
+		}
+		if c == ':' {
+			colon = start - 1
+		}
+	}
+	s.atMark = i
+	if !hasAt(s.text, start-len("://"), "://") {
+		return false
+	}
+	// A password may hold an @ of its own: the host follows the last one.
+	for next := i + 1; ; next++ {
+		c := at(s.text, next)
+		if c == '@' {
+			i = next
+		} else if !dotted.has(c) && bytes.IndexByte([]byte("!$%*+=^~"), c) < 0 {
+			break
+		}
+	}
+	s.atMark = i + 1
+	if colon >= 0 && !bytes.ContainsAny(s.text[start:colon], "?#[") && literal(s.text[colon+1:i]) && !sampleURLPassword(s.text[colon+1:i]) {
+		s.add(password, colon+1, i)
+	}
+	return true
+}
+
+func sampleURLPassword(value []byte) bool {
+	return len(value) < 2 || wordIn(value, "password", "pass", "passwd", "pwd", "pw", "token", "port")
+}
+
+// wordIn reports whether word is one of the lower-case words, in any case.
+func wordIn(word []byte, words ...string) bool {
+	return slices.ContainsFunc(words, func(w string) bool { return len(w) == len(word) && hasFoldAt(word, 0, w) })
+}
+
+func (s *scanner) email(i int) {
+	const longestLocal = 64
+	start := i
+	for start > i-longestLocal && (dotted.has(at(s.text, start-1)) || at(s.text, start-1) == '+') {
+		start--
+	}
+	start = skip(s.text[:i], pastEscape(s.text[:i], start), dot|hyphen|plusOrSlash)
+	end := skipBack(s.text, i, skip(s.text, i+1, alnum|hyphen|dot), dot|hyphen)
+	domain := s.text[i+1 : max(end, i+1)]
+	last := bytes.LastIndexByte(domain, '.')
+	if start == i || last < 1 || !alnum.has(domain[0]) {
+		return
+	}
+	top, first := domain[last+1:], domain[:bytes.IndexByte(domain, '.')]
+	switch after := at(s.text, end); {
+	case len(top) < 2 || !only(top, lower) && !only(top, upper):
+	case wordIn(top, "png", "jpg", "jpeg", "gif", "svg", "webp", "avif", "ico", "js", "mjs", "ts", "css", "json", "html", "txt", "go", "tgz", "gz", "zip", "patch", "service", "socket", "target"):
+	case only(bytes.TrimPrefix(first, []byte("v")), digit) && digit.has(domain[len(first)+1]): // pkg@1.0.0-beta.rc
+	case string(s.text[start:i]) == "git" || after == ':' && (dotted.has(at(s.text, end+1)) || at(s.text, end+1) == '/' || at(s.text, end+1) == '~'): // git@host:path
+	case after == '(' || after == '_': // code: a@b.dot(c)
+	case wordIn(domain[:last], "openssh", "libssh"): // the names of SSH's algorithms
+	default:
+		s.add(email, start, end)
+	}
+}
+
+// number looks at the digits around i, which may start a card, an SSN or a phone number.
+func (s *scanner) number(i int) {
+	start := skipBack(s.text, s.numberMark, i, digit)
+	s.numberMark = skip(s.text, i, digit)
+	if at(s.text, start-1) == '%' {
+		start = pastEscape(s.text, start)
+	}
+	if s.numberMark-start < 10 && bytes.IndexByte([]byte(" -.)"), at(s.text, s.numberMark)) < 0 {
+		return
+	}
+	if end := s.card(start); end > 0 {
+		s.addNumber(creditCard, start, end)
+	} else if fits(s.text, start, "000-00-0000") && validSSN(s.text[start:]) {
+		s.addNumber(usSSN, start, start+len("000-00-0000"))
+	} else {
+		s.phone(start)
+	}
+}
+
+// addNumber adds a number unless it is part of a longer id, fraction or list.
+func (s *scanner) addNumber(k kind, start, end int) {
+	before, after := at(s.text, start-1), at(s.text, end)
+	word := skipBack(s.text, start-4, start, alnum)
+	switch {
+	case (alnum | underscore).has(before) && pastEscape(s.text, word) != start, (alnum | underscore).has(after):
+	case before == '.' && !letter.has(at(s.text, start-2)), before == '-' && (k == creditCard || alnum.has(at(s.text, start-2))):
+	case after == '.' && digit.has(at(s.text, end+1)), after == '-' && alnum.has(at(s.text, end+1)):
+	default:
+		s.add(k, start, end)
+		s.numberMark = end
+	}
+}
+
+// fits reports whether the text at i has the layout, in which 0 is any digit.
+func fits(text []byte, i int, layout string) bool {
+	for j := range len(layout) {
+		if c := at(text, i+j); layout[j] == '0' && !digit.has(c) || layout[j] != '0' && c != layout[j] {
+			return false
+		}
+	}
+	return true
+}
+
+func validSSN(ssn []byte) bool {
+	return ssn[0] != '9' && !hasAt(ssn, 0, "000") && !hasAt(ssn, 0, "666") && !hasAt(ssn, 4, "00") && !hasAt(ssn, 7, "0000")
+}
+
+var cardLayouts = [...]string{"0000 0000 0000 0000", "0000-0000-0000-0000", "0000 000000 00000", "0000-000000-00000", "0000 000000 0000", "0000-000000-0000"}
+
+// issuers gives the ranges of a card's first four digits, and its lengths.
+var issuers = [...]struct {
+	from, to          string
+	shortest, longest int
+}{
+	{"4000", "4999", 16, 16}, // Visa
+	{"5100", "5599", 16, 16}, // Mastercard
+	{"2221", "2720", 16, 16},
+	{"3400", "3499", 15, 15}, // American Express
+	{"3700", "3799", 15, 15},
+	{"6011", "6011", 16, 16}, // Discover
+	{"6440", "6599", 16, 16},
+	{"6200", "6299", 16, 19}, // UnionPay
+	{"3528", "3589", 16, 16}, // JCB
+	{"3000", "3059", 14, 14}, // Diners Club
+	{"3600", "3699", 14, 14},
+	{"3800", "3899", 14, 14},
+}
+
+// card returns the end of the card number at start, or 0.
+func (s *scanner) card(start int) int {
+	end := s.numberMark
+	if end-start == 4 {
+		i := slices.IndexFunc(cardLayouts[:], func(layout string) bool { return fits(s.text, start, layout) })
+		if i < 0 || fits(s.text, start-5, "0000 ") && fits(s.text, start+len(cardLayouts[i]), " 0000") { // a table of numbers
+			return 0
+		}
+		end = start + len(cardLayouts[i])
+	}
+	if end-start < 14 || end-start > 19 {
+		return 0
+	}
+	sum, count := 0, 0
+	for _, c := range slices.Backward(s.text[start:end]) {
+		if digit.has(c) {
+			d := int(c-'0') << (count % 2) // Luhn's check
+			sum, count = sum+d/10+d%10, count+1
+		}
+	}
+	for _, issuer := range issuers {
+		if first := s.text[start : start+4]; sum%10 == 0 && issuer.from <= string(first) && string(first) <= issuer.to && issuer.shortest <= count && count <= issuer.longest {
+			return end
+		}
+	}
+	return 0
+}
+
+var phoneLayouts = [...]string{"000-000-0000", "000.000.0000", "(000) 000-0000", "(000)000-0000", "(000) 000 0000"}
+
+// phone adds the number whose first group of three or more digits is at group:
+// an international one, or a North American one with punctuation.
+func (s *scanner) phone(group int) {
+	const longestLead = len("+44 (0) 20 ")
+	lead := group
+	for lead > group-longestLead && bytes.IndexByte([]byte("0123456789 -.()"), at(s.text, lead-1)) >= 0 {
+		lead--
+	}
+	if at(s.text, lead-1) == '+' && s.internationalPhone(lead-1) {
+		return
+	}
+	start := group
+	if at(s.text, start-1) == '(' && at(s.text, start+3) == ')' {
+		start--
+	}
+	for _, layout := range phoneLayouts {
+		if end := start + len(layout); fits(s.text, start, layout) && s.text[group] >= '2' {
+			if hasAt(s.text, start-2, "1-") {
+				start -= 2
+			}
+			s.addNumber(phone, start, end)
+			return
+		}
+	}
+}
+
+func (s *scanner) internationalPhone(plus int) bool {
+	end, count, groups := plus+1, 0, 0
+	for i := end; count <= 15; groups++ {
+		next := skip(s.text[:min(i+16, len(s.text))], i, digit)
+		if next == i {
+			break
+		}
+		end, count, i = next, count+next-i, next
+		for i < end+2 && bytes.IndexByte([]byte(" -.()"), at(s.text, i)) >= 0 {
+			i++
+		}
+	}
+	first, before := at(s.text, plus+1), at(s.text, plus-1)
+	fraction := groups == 2 && bytes.IndexByte(s.text[plus:end], '.') >= 0
+	if count < 10 || count > 15 || groups == 1 && count < 11 || first == '0' || first == '1' && count != 11 || fraction || before == ')' || before == ']' {
+		return false
+	}
+	s.addNumber(phone, plus, end)
+	return true
+}

@@ -26,6 +26,9 @@ type Client struct {
 	// Session tells apart the clients of one process, as over HTTP. It is ""
 	// for the client that started the process.
 	Session string
+	// Shared is set where several clients that cannot be told apart may use the
+	// connection, so that no person's answer may last for the rest of it.
+	Shared bool
 	// Deliver passes on a message from the server. It may be called from
 	// several goroutines, and may block while the client is not reading.
 	Deliver func(*Message)

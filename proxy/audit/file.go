@@ -48,6 +48,16 @@ func (f *file) holds(text string, offset int64) bool {
 	return err == nil && string(found) == text
 }
 
+// put writes text at an offset. If it cannot, it cuts f back to the size that it
+// had, and if that fails too, what is left is a torn line.
+func (f *file) put(text []byte, offset, size int64) error {
+	_, err := f.WriteAt(text, offset)
+	if err != nil {
+		_ = f.Truncate(size)
+	}
+	return err
+}
+
 // lock takes f's lock. If the holder outlasts the timeout, f is given up: the
 // channel is closed, and f with it, once the holder lets go.
 func (f *file) lock(timeout time.Duration) (givenUp <-chan struct{}, err error) {

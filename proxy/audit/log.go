@@ -137,11 +137,13 @@ func (l *Log) lock() (err error) {
 		}
 	}
 	if l.file == nil {
-		path := resolve(l.path)
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		if l.head.seq == 0 { // after that, l.head belongs to this path
+			l.path = resolve(l.path)
+		}
+		if err := os.MkdirAll(filepath.Dir(l.path), 0o700); err != nil {
 			return err
 		}
-		if l.file, err = openLog(path, os.O_RDWR|os.O_CREATE); err != nil {
+		if l.file, err = openLog(l.path, os.O_RDWR|os.O_CREATE); err != nil {
 			return err
 		}
 	}
@@ -165,8 +167,7 @@ func (l *Log) write(line []byte) error {
 	if len(line) > maxLine {
 		return fmt.Errorf("the entry is larger than %d MiB", maxLine>>20)
 	}
-	if _, err := l.file.WriteAt(line, l.head.offset); err != nil {
-		_ = l.file.Truncate(l.head.offset) // if this fails too, what is left is a torn line
+	if err := l.file.put(line, l.head.offset, l.head.offset); err != nil {
 		return err
 	}
 	l.head.advance(next, l.head.offset+int64(len(line)))
@@ -177,11 +178,11 @@ func (l *Log) write(line []byte) error {
 // to. Whoever next locks a file at the path carries the chain over, so a
 // rotation has no middle in which to be killed.
 func (l *Log) rotate() (stay bool, err error) {
-	name := segmentPath(l.file.Name(), l.head.seq)
+	name := segmentPath(l.path, l.head.seq)
 	if _, err := os.Lstat(name); !errors.Is(err, fs.ErrNotExist) {
 		return true, err // nothing is overwritten: the next entry gives another name
 	}
-	return false, os.Rename(l.file.Name(), name)
+	return false, os.Rename(l.path, name)
 }
 
 func advice(err error) string {

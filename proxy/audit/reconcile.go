@@ -29,12 +29,11 @@ type survey struct {
 // head, and records what that took. It returns false if the file had to be
 // moved aside. A kill at any point leaves a state that it can start from again.
 func (l *Log) reconcile(size int64) (ready bool, err error) {
-	path := l.file.Name()
-	if l.headFile, err = openHead(headPath(path, l.home)); err != nil {
+	if l.headFile, err = openHead(headPath(l.path, l.home)); err != nil {
 		return false, err
 	}
 	l.checked = time.Now()
-	segments, pending, err := siblings(path)
+	segments, pending, err := siblings(l.path)
 	if err != nil {
 		return false, err
 	}
@@ -62,7 +61,7 @@ func (l *Log) reconcile(size int64) (ready bool, err error) {
 		e.File = filepath.Base(strings.TrimSuffix(name, pendingSuffix))
 		events = append(events, e)
 	}
-	if err := l.record(found, events); err != nil {
+	if err := l.record(found, events, size); err != nil {
 		return false, err
 	}
 	for _, name := range pending {
@@ -78,7 +77,8 @@ func (l *Log) survey(from head, segments []segment, size int64, blind bool) (sur
 	if blind {
 		segments = segments[max(0, len(segments)-1):]
 	}
-	segments = slices.DeleteFunc(segments, func(s segment) bool { return s.last < from.seq || l.file.endsEntry(from) })
+	inCurrent := l.file.endsEntry(from)
+	segments = slices.DeleteFunc(segments, func(s segment) bool { return inCurrent || s.last < from.seq })
 	for i := range len(segments) + 1 {
 		s := scanner{file: l.file, end: size}
 		if i < len(segments) {
@@ -95,7 +95,7 @@ func (l *Log) survey(from head, segments []segment, size int64, blind bool) (sur
 			}
 		}
 		for line, ok := s.next(); ok; line, ok = s.next() {
-			if k, _ := parseLink(line); k.intact && (blind || k.follows(found.head.tip)) {
+			if k, _ := parseLink(tidy(line)); k.intact && (blind || k.follows(found.head.tip)) {
 				found.head.advance(k.tip, 0)
 				found.adopted++
 			} else {
@@ -125,8 +125,7 @@ func (s *survey) events(headStored bool) (events []Event) {
 		events = append(events, Event{Kind: torn, Bytes: int64(len(s.torn)), SHA256: string(sum[:]), Text: string(s.torn[:min(len(s.torn), keptOfTornLine)])})
 	}
 	if !headStored && s.head.seq > 0 {
-		// First, since storing the head after any other event would hide that it was gone.
-		return slices.Insert(events, 0, Event{Kind: headless})
+		return append(events, Event{Kind: headless})
 	}
 	if s.adopted > 0 {
 		events = append(events, Event{Kind: adopted, Entries: s.adopted})
@@ -137,32 +136,32 @@ func (s *survey) events(headStored bool) (events []Event) {
 // record writes events after what a survey found, and stores the head. They
 // take the place of a torn line, so that every line of a log stays JSON; a line
 // that someone cut is left as evidence.
-func (l *Log) record(found survey, events []Event) error {
-	was := l.head
-	l.head = found.head
-	if len(found.torn) > 0 && !found.matches {
-		l.head.offset += int64(len(found.torn)) + 1
-		if _, err := l.file.WriteAt([]byte("\n"), l.head.offset-1); err != nil {
-			l.head = was
-			return err
-		}
-	}
-	if l.head.seq == 0 { // a head is there before the first line is
-		if err := l.headFile.write(&l.head); err != nil {
-			return err
-		}
-	}
-	for _, e := range events {
-		e.Timestamp = time.Now()
-		if err := l.write(e.appendMembers(l.head.begin(nil))); err != nil {
-			l.head = was
+func (l *Log) record(found survey, events []Event, size int64) error {
+	next, at := found.head, found.head.offset
+	if next.seq == 0 { // a head is there before the first line is
+		if err := l.headFile.write(&next); err != nil {
 			return err
 		}
 	}
 	if len(events) == 0 {
+		l.head = next
 		return nil
 	}
-	if err := l.file.Truncate(l.head.offset); err != nil {
+	var text []byte
+	if len(found.torn) > 0 && !found.matches {
+		text, at = []byte("\n"), size
+	}
+	for _, e := range events {
+		e.Timestamp = time.Now()
+		line, t := next.seal(e.appendMembers(next.begin(nil)))
+		text = append(text, line...)
+		next.advance(t, at+int64(len(text)))
+	}
+	if err := l.file.put(text, at, size); err != nil {
+		return err
+	}
+	l.head = next
+	if err := l.file.Truncate(next.offset); err != nil {
 		return err
 	}
 	return l.headFile.write(&l.head)

@@ -38,13 +38,14 @@ type Policies struct {
 	Project *Config   // nil if there is none; only its Rules and Default count
 	Trusted bool      // whether Project's verdict may replace Base's default
 	Named   bool      // whether --policy or $SEATBELT_POLICY named Base
-	Notes   []Problem // settings that are valid but ignored
+	Notes   []Problem // both files' notes, and those about files that are not in force
 }
 
 // A Config is one validated file.
 type Config struct {
-	File     string // its absolute path, or a description if Embedded
-	Embedded bool   // the built-in starter
+	File     string    // its absolute path, or a description if Embedded
+	Embedded bool      // the built-in starter
+	Notes    []Problem // settings that are valid but ignored
 
 	Default      Verdict // Undecided only in a project's file, which then abstains
 	DefaultPos   Pos

@@ -1,0 +1,106 @@
+package load
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/seatbelt/seatbelt/schema"
+)
+
+// maxReported bounds the problems, and the notes, reported for one file.
+const maxReported = 50
+
+// A report collects what there is to say about one file. Any value in a file
+// may be a secret, so messages give its position and never the value.
+type report struct {
+	file            string
+	problems, notes []schema.Problem
+}
+
+func (r *report) pos(n *node) schema.Pos {
+	if n == nil {
+		return schema.Pos{File: r.file}
+	}
+	return schema.Pos{File: r.file, Line: n.line, Column: n.column}
+}
+
+// refuse records something that makes the file invalid.
+func (r *report) refuse(at *node, message string) {
+	r.problems = append(r.problems, schema.Problem{Pos: r.pos(at), Message: message})
+}
+
+// note records something valid that will not do what its author meant.
+func (r *report) note(at *node, message string) {
+	r.notes = append(r.notes, schema.Problem{Pos: r.pos(at), Message: message})
+}
+
+func (r *report) err() error {
+	var errs []error
+	for _, problem := range r.tidy(r.problems) {
+		errs = append(errs, problem)
+	}
+	return errors.Join(errs...)
+}
+
+// tidy sorts findings, drops those that an alias repeats, and bounds the rest.
+func (r *report) tidy(found []schema.Problem) []schema.Problem {
+	slices.SortFunc(found, func(a, b schema.Problem) int {
+		return cmp.Or(a.Pos.Line-b.Pos.Line, a.Pos.Column-b.Pos.Column, strings.Compare(a.Message, b.Message))
+	})
+	found = slices.Compact(found)
+	if more := len(found) - maxReported; more > 0 {
+		found = append(found[:maxReported:maxReported], schema.Problem{Pos: r.pos(nil), Message: fmt.Sprintf("and %d more", more)})
+	}
+	return found
+}
+
+// Problems returns the problems that an error from this package consists of.
+func Problems(err error) []schema.Problem {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
+		var all []schema.Problem
+		for _, err := range joined.Unwrap() {
+			all = append(all, Problems(err)...)
+		}
+		return all
+	}
+	if problem, ok := errors.AsType[schema.Problem](err); ok {
+		return []schema.Problem{problem}
+	}
+	return nil
+}
+
+// quoted returns a key for a message, after a space, or "" unless it looks like
+// a key. A slip such as {apiKey:hunter2} makes a secret part of one.
+func quoted(key string) string {
+	if len(key) > 24 || strings.Trim(strings.ToLower(key), "abcdefghijklmnopqrstuvwxyz_-$*.[]") != "" {
+		return ""
+	}
+	return " " + strconv.Quote(key)
+}
+
+// didYouMean returns the end of a message that offers the nearest known word, or "".
+func didYouMean(word string, known []string) string {
+	if nearest := schema.Nearest(word, known); nearest != "" {
+		return fmt.Sprintf("; did you mean %q?", nearest)
+	}
+	return ""
+}
+
+// either returns "a, b or c".
+func either(words []string) string {
+	last := len(words) - 1
+	if last < 1 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:last], ", ") + " or " + words[last]
+}
+
+// withoutExcerpt returns a library's message without the user's text that it quotes in backticks.
+func withoutExcerpt(err error) string {
+	return regexp.MustCompile("(?s)(:| in)? `.*").ReplaceAllString(err.Error(), "")
+}

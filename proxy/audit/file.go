@@ -11,9 +11,8 @@ import (
 // get round it. Whoever takes it must then see that the file is still in place.
 type file struct {
 	*os.File
-	info  os.FileInfo
-	fd    uintptr
-	cName []byte // the path, for the kernel
+	info os.FileInfo
+	fd   uintptr
 }
 
 func openLog(path string, flag int) (*file, error) {
@@ -29,7 +28,7 @@ func openLog(path string, flag int) (*file, error) {
 		_ = f.Close()
 		return nil, err
 	}
-	return &file{f, info, f.Fd(), append([]byte(path), 0)}, nil
+	return &file{f, info, f.Fd()}, nil
 }
 
 // stat returns f's size if its path still names it, with the same permissions.

@@ -16,9 +16,10 @@ import (
 const (
 	// fullSize is the size from which a file is rotated.
 	fullSize = 64 << 20
-	// headRecheck is how long a burst of entries may go on without a look at
-	// whether the head was removed or replaced. A verifier sees that either way.
-	headRecheck = 10 * time.Millisecond
+	// recheck is how long a burst of entries may go on without looking up the
+	// paths of the log and its head. A log that was deleted or cut is seen at
+	// once; one that someone has renamed may get that many more entries.
+	recheck = time.Millisecond
 	// keptBuffer bounds the memory that one large entry leaves behind.
 	keptBuffer = 1 << 20
 )
@@ -29,11 +30,12 @@ type Log struct {
 	path, home  string
 	fullSize    int64
 	lockTimeout time.Duration
+	recheck     time.Duration
 
 	mu       sync.Mutex
 	file     *file     // nil until needed, and after any failure
 	headFile *headFile // nil until file has been reconciled with it
-	checked  time.Time // when headFile was last seen in place
+	checked  time.Time // when both were last seen in place
 	head     head      // the newest that this process has seen
 	frozen   <-chan struct{}
 	line     []byte
@@ -42,7 +44,7 @@ type Log struct {
 // Open returns the log at an absolute path, whose head is kept in seatbelt's
 // home. It touches nothing until the first Append.
 func Open(path, home string) *Log {
-	return &Log{path: path, home: home, fullSize: fullSize, lockTimeout: store.LockTimeout}
+	return &Log{path: path, home: home, fullSize: fullSize, lockTimeout: store.LockTimeout, recheck: recheck}
 }
 
 // Append records a call, and sets its Seq. Once it returns nil, the entry
@@ -91,19 +93,12 @@ func (l *Log) acquire() error {
 		if err := l.lock(); err != nil {
 			return err
 		}
-		size, ready := l.file.probe()
-		var err error
-		switch {
-		case !ready:
-		case l.headFile == nil:
-			ready, err = l.reconcile(size)
-		default:
-			ready = l.agrees(size)
+		if l.headFile != nil && time.Since(l.checked) < l.recheck {
+			if size, ok := l.file.probe(); ok && size < l.fullSize && l.agrees(size) {
+				return nil
+			}
 		}
-		if ready && err == nil && size >= l.fullSize {
-			ready, err = l.rotate()
-		}
-		if ready || err != nil {
+		if ready, err := l.examine(); ready || err != nil {
 			return err
 		}
 		l.release()
@@ -111,19 +106,32 @@ func (l *Log) acquire() error {
 	return fmt.Errorf("something keeps replacing %s", l.path)
 }
 
-// agrees reports whether the file ends where the head says, as it does unless
-// a writer was killed or someone else has touched either.
+// examine makes the locked file ready for a line, or returns false if the files
+// have to be opened afresh.
+func (l *Log) examine() (ready bool, err error) {
+	l.checked = time.Now()
+	size, ready := l.file.stat()
+	switch {
+	case !ready:
+	case l.headFile == nil:
+		ready, err = l.reconcile(size)
+	default:
+		ready = l.headFile.inPlace() && l.agrees(size)
+	}
+	if ready && err == nil && size >= l.fullSize {
+		return l.rotate()
+	}
+	return ready, err
+}
+
+// agrees takes over the stored head if the file ends where it says, as it does
+// unless a writer was killed or someone else has touched either.
 func (l *Log) agrees(size int64) bool {
 	h, ok := l.headFile.read()
-	if !ok || h.offset != size || h.seq < l.head.seq {
-		return false
+	if ok = ok && h.offset == size && h.seq >= l.head.seq; ok {
+		l.head = h
 	}
-	l.head = h
-	if time.Since(l.checked) < headRecheck {
-		return true
-	}
-	l.checked = time.Now()
-	return l.headFile.inPlace()
+	return ok
 }
 
 func (l *Log) lock() (err error) {

@@ -32,7 +32,6 @@ func (l *Log) reconcile(size int64) (ready bool, err error) {
 	if l.headFile, err = openHead(headPath(l.path, l.home)); err != nil {
 		return false, err
 	}
-	l.checked = time.Now()
 	segments, pending, err := siblings(l.path)
 	if err != nil {
 		return false, err

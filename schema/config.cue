@@ -193,7 +193,7 @@
 #FailMode:     "fail_closed" | "fail_open" | "raise"
 #PayloadMode:  "full" | "redacted" | "metadata_only"
 #Milliseconds: int & >0 & <=86400000 @want("a whole number of milliseconds, from 1 to 86400000")
-#Context: {...}
+#Context: {[string]: _}
 #Texts: string | [string, ...string]
 
 // Text, or a number or boolean that is taken as it was typed.

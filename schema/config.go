@@ -139,6 +139,7 @@ type Server struct {
 	Cwd      string // absolute, or ""
 	URL      string
 	Headers  map[string]string
+	Private  []string // the variables that URL and Headers came from, which other servers must not inherit
 	Settings Settings
 	Pos      Pos
 }

@@ -29,11 +29,6 @@ func (b *builder) operators(n *node) schema.Operators {
 		Holds:   b.types(n.get("holds")),
 		Exists:  n.get("exists").optionalBool(),
 	}
-	for i, folder := range o.Under {
-		if !isRooted(folder) {
-			o.Under[i] = projectVariable + "/" + folder
-		}
-	}
 	if equals := n.member("equals"); equals != nil {
 		o.Equals = b.value(equals)
 	}
@@ -117,12 +112,6 @@ func checkFolder(folder string) string {
 	return ""
 }
 
-// isRooted reports whether a folder is absolute on some system, since one
-// policy may serve several.
-func isRooted(folder string) bool {
-	return strings.HasPrefix(folder, projectVariable) || strings.IndexAny(folder, `/\~`) == 0 || strings.Index(folder, ":") == 1
-}
-
 func checkHost(host string) string {
 	if _, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil {
 		return ""
@@ -147,7 +136,7 @@ func (b *builder) pattern(n *node) *schema.Pattern {
 	}
 	pattern, err := schema.CompilePattern(n.text)
 	if err != nil {
-		b.refuse(n, "invalid pattern: "+strings.TrimPrefix(withoutExcerpt(err), "error parsing regexp: "))
+		b.refuse(n, "invalid pattern: "+err.Error())
 	}
 	return pattern
 }

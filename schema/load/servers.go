@@ -3,6 +3,7 @@ package load
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
@@ -60,7 +61,7 @@ func (b *builder) localServer(n *node, server *schema.Server) {
 		server.Args = append(server.Args, b.expand(arg))
 	}
 	server.Cwd = b.path(n.get("cwd"))
-	server.Env = b.expandMap(n.get("env"))
+	server.Env = b.expandMap(n.get("env"), b.lookup)
 	for _, variable := range n.get("env").all() {
 		if name := variable.key.text; name == "" || strings.ContainsAny(name, "=\x00") {
 			b.refuse(variable.key, `this is not a variable's name; write NAME: value`)
@@ -69,9 +70,15 @@ func (b *builder) localServer(n *node, server *schema.Server) {
 }
 
 func (b *builder) remoteServer(n *node, server *schema.Server) {
-	server.URL = b.expand(n.get("url"))
+	private := func(name string) (value, problem string) {
+		if !slices.Contains([]string{"project", "HOME", "USER"}, name) && !slices.Contains(server.Private, name) {
+			server.Private = append(server.Private, name)
+		}
+		return b.lookup(name)
+	}
+	server.URL = b.expandWith(n.get("url"), private)
 	b.webURL(n.get("url"), "url", server.URL)
-	server.Headers = b.expandMap(n.get("headers"))
+	server.Headers = b.expandMap(n.get("headers"), private)
 	given := map[string]bool{}
 	for _, header := range n.get("headers").all() {
 		switch name := http.CanonicalHeaderKey(header.key.text); {
@@ -87,13 +94,13 @@ func (b *builder) remoteServer(n *node, server *schema.Server) {
 	}
 }
 
-func (b *builder) expandMap(n *node) map[string]string {
+func (b *builder) expandMap(n *node, lookup lookup) map[string]string {
 	if n == nil {
 		return nil
 	}
 	values := make(map[string]string, len(n.children))
 	for _, member := range n.children {
-		values[member.key.text] = b.expand(member)
+		values[member.key.text] = b.expandWith(member, lookup)
 	}
 	return values
 }

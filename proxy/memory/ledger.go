@@ -32,6 +32,8 @@ type shelf interface {
 type Limit struct {
 	schema.Limit
 	Counter string
+	Rule    string
+	Pos     schema.Pos
 }
 
 // A Mark records the first call that set it.

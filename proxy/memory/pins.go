@@ -3,6 +3,7 @@ package memory
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -71,6 +72,20 @@ func (p *Pinned) Change(name string) string {
 
 // Changed returns the names in Changes, sorted.
 func (p *Pinned) Changed() []string { return slices.Sorted(maps.Keys(p.Changes)) }
+
+// Summary lists the first few changes in a line.
+func (p *Pinned) Summary() string {
+	const most = 8
+	var parts []string
+	for i, name := range p.Changed() {
+		if i == most {
+			parts = append(parts, fmt.Sprintf("and %d more", len(p.Changes)-most))
+			break
+		}
+		parts = append(parts, name+" ("+p.Change(name)+")")
+	}
+	return strings.Join(parts, ", ")
+}
 
 var pinsFormat = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 

@@ -105,3 +105,22 @@ func AppendQuote[Text ~string | ~[]byte](dst []byte, text Text) []byte {
 	dst, _ = jsontext.AppendQuote(dst, text)
 	return dst
 }
+
+// Swap makes d a copy of old's whole text with raw in place of old, and returns
+// its root and its text. Both old and raw must be scalars: then nothing needs
+// parsing again.
+func (d *Doc) Swap(old Value, raw []byte) (root Value, text []byte) {
+	start, end := old.Span()
+	*d = Doc{raw: slices.Concat(old.doc.raw[:start], raw, old.doc.raw[end:]), nodes: slices.Clone(old.doc.nodes)}
+	growth := int32(len(raw) - (end - start))
+	for i := range d.nodes {
+		n := &d.nodes[i]
+		if int(n.start) >= end {
+			n.start += growth
+		}
+		if int(n.end) >= end {
+			n.end += growth
+		}
+	}
+	return Value{d, 0}, d.raw
+}

@@ -77,6 +77,15 @@ func (m *Message) Edit(edits ...jsontree.Edit) *Message {
 	return edited
 }
 
+// Swap returns a copy of m with one scalar, such as an id or a name, in place
+// of another. Unlike Edit it parses nothing.
+func (m *Message) Swap(old jsontree.Value, scalar []byte) *Message {
+	swapped := &Message{Cause: m.Cause, Alias: m.Alias, kept: true}
+	root, line := swapped.doc.Swap(old, scalar)
+	swapped.line, swapped.Fault = line, swapped.readEnvelope(root)
+	return swapped
+}
+
 // Meta returns a member of params._meta.
 func (m *Message) Meta(key string) jsontree.Value { return m.Params.Get("_meta").Get(key) }
 

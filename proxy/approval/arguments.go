@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/seatbelt/seatbelt/schema/jsontree"
 )
@@ -35,15 +36,17 @@ const (
 )
 
 var (
-	placeKey   = regexp.MustCompile(`(?i)path|file|dir|folder|ur[il]|host|source|dest|target|cwd`)
-	placeValue = regexp.MustCompile(`^[\s"']*([/\\~]|\.\.?[/\\]|[A-Za-z][\w+.-]*:[/\\])`)
+	placeKey = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)path|file|dir|folder|ur[il]|host|source|dest|target|cwd`)
+	})
+	placeValue = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[\s"']*([/\\~]|\.\.?[/\\]|[A-Za-z][\w+.-]*:[/\\])`) })
 )
 
 // argumentLines returns the arguments in brief and, if that leaves something out, at length.
 func argumentLines(arguments jsontree.Value) (brief, whole []string) {
 	var rows []row
 	for key, value := range arguments.Members() {
-		own := appendRows(nil, word(key.Text(), nameLength), placeKey.Match(key.Bytes()), value)
+		own := appendRows(nil, word(key.Text(), nameLength), placeKey().Match(key.Bytes()), value)
 		slices.SortStableFunc(own, byRank)
 		for turn := range own {
 			own[turn].turn = turn
@@ -68,7 +71,7 @@ func appendRows(rows []row, name string, namesPlace bool, v jsontree.Value) []ro
 	}
 	name = clip(name, nameLength)
 	for key, member := range v.Members() {
-		rows = appendRows(rows, name+"."+word(key.Text(), nameLength), placeKey.Match(key.Bytes()), member)
+		rows = appendRows(rows, name+"."+word(key.Text(), nameLength), placeKey().Match(key.Bytes()), member)
 	}
 	i := 0
 	for item := range v.Items() {
@@ -84,7 +87,7 @@ func rank(v jsontree.Value, namesPlace bool) int {
 	switch {
 	case namesPlace && text != "":
 		return namedPlace
-	case oneLine && placeValue.MatchString(text):
+	case oneLine && placeValue().MatchString(text):
 		return place
 	case oneLine && len(text) <= nameLength:
 		return short

@@ -67,7 +67,7 @@ type Call struct {
 	// Summary is one line that is safe to show.
 	Summary string `json:"summary"`
 	// Missed says that the call was denied for want of an answer.
-	Missed bool `json:"-"`
+	Missed bool `json:"missed"`
 }
 
 // A record is the content of a call's file.

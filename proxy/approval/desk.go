@@ -258,8 +258,8 @@ func (c *Connection) remember(q *Question, a answer) answer {
 		if err == nil {
 			return always
 		}
-		c.desk.warn(`"always" lasts only until this connection ends`, err)
-		a = connection
+		c.desk.warn(`"always" could not be saved, and counts as "once"`, err)
+		return once
 	}
 	if a == connection {
 		c.mu.Lock()

@@ -1,5 +1,5 @@
 on run argv
-	-- argv is the title, the question, and the labels: deny, once, and perhaps the two lasting answers.
+	-- argv is the title, the question, and the labels: deny, once, and perhaps lasting answers.
 	set {theTitle, theText, denyLabel, onceLabel} to items 1 thru 4 of argv
 	set moreLabel to "Allow for longer"
 	set choices to {onceLabel, denyLabel}
@@ -8,7 +8,7 @@ on run argv
 	activate
 	set choice to button returned of (display dialog theText with title theTitle buttons choices default button denyLabel with icon caution)
 	if choice is moreLabel then
-		set choices to {item 6 of argv, item 5 of argv, denyLabel}
+		set choices to (reverse of (items 5 thru -1 of argv)) & {denyLabel}
 		set choice to button returned of (display dialog theText with title theTitle buttons choices default button denyLabel with icon caution)
 	end if
 	return choice

@@ -33,6 +33,9 @@ type Question struct {
 	// Retry says that the client has been sent the form, and that Elicit holds
 	// its answer. That answer comes before any standing approval.
 	Retry bool
+	// Shared says that clients which cannot be told apart use the connection,
+	// so that no answer may be tied to it.
+	Shared bool
 }
 
 // An Ask is a rule that wants a person's approval.

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/seatbelt/seatbelt/redact"
@@ -52,6 +53,9 @@ func newSheet(q *Question) sheet {
 	}
 	if q.grants() != nil && len(q.Targets) <= mostTargets {
 		s.Offers = answers()
+		if q.Shared {
+			s.withhold(connection)
+		}
 		s.Scope = "A lasting answer covers only " + subject + " under this rule, " + describeTargets(q.Targets) + "."
 	}
 	return s
@@ -107,6 +111,10 @@ func (s sheet) offered(name string) answer {
 	return ""
 }
 
+func (s *sheet) withhold(a answer) {
+	s.Offers = slices.DeleteFunc(s.Offers, func(offer answer) bool { return offer == a })
+}
+
 // word returns text clipped, and in quotes unless it is plainly one word.
 func word(text string, length int) string {
 	if text != "" && !strings.ContainsAny(text, ` "`) && redact.Visible(text) == text {
@@ -116,12 +124,12 @@ func word(text string, length int) string {
 }
 
 // A long run of spaces could push the rest of a value to where a new line seems to start.
-var padding = regexp.MustCompile(` {9,}`)
+var padding = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(` {9,}`) })
 
 // clip returns text on one line, with nothing hidden in it. Past length it
 // keeps the start and the end, where a path has its file.
 func clip(text string, length int) string {
-	text = padding.ReplaceAllStringFunc(redact.Visible(text), func(run string) string {
+	text = padding().ReplaceAllStringFunc(redact.Visible(text), func(run string) string {
 		return fmt.Sprintf("[%d spaces]", len(run))
 	})
 	more := utf8.RuneCountInString(text) - length

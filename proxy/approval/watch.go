@@ -87,7 +87,7 @@ func (b Board) Answer(ctx context.Context, t *Terminal, id string) (approved boo
 		return false, err
 	}
 	if r.Missed {
-		r.Sheet.Offers = slices.DeleteFunc(r.Sheet.Offers, func(a answer) bool { return a == connection })
+		r.Sheet.withhold(connection)
 	}
 	if r.Sheet.Whole != nil {
 		// The brief form comes last, so that it is what stays in view.

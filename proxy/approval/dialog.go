@@ -91,9 +91,15 @@ func zenity(text string, offers []answer) invocation {
 // Deny selected. It reads backslash escapes, then takes as HTML whatever looks like it.
 func kdialog(text string, offers []answer) invocation {
 	text = `<qt><p align="left" style="white-space:pre">` + strings.ReplaceAll(html.EscapeString(fold(text)), `\`, `\\`) + `</p></qt>`
-	run := invocation{args: []string{"--title", dialogTitle, "--default", deny.label(), "--menu", text}, vars: []string{"LC_ALL=C.UTF-8"}}
+	// A typed letter selects the item that starts with it. With bullets, typing meant for another window selects none.
+	const bullet = "• "
+	run := invocation{
+		args:  []string{"--title", dialogTitle, "--default", bullet + deny.label(), "--menu", text},
+		vars:  []string{"LC_ALL=C.UTF-8"},
+		codes: map[int]answer{1: ""},
+	}
 	for _, label := range labels(offers) {
-		run.args = append(run.args, label, label)
+		run.args = append(run.args, label, bullet+label)
 	}
 	return run
 }

@@ -107,7 +107,7 @@ func (c *approveCmd) list(t *terminal) error {
 func printCalls(t *terminal, calls []approval.Call, missed bool) {
 	heading, printed := "Waiting", false
 	if missed {
-		heading = "Denied for want of an answer"
+		heading = "Not answered in the last ten minutes"
 	}
 	for _, call := range calls {
 		if call.Missed != missed {

@@ -66,7 +66,7 @@ type Call struct {
 	Asked time.Time `json:"asked"`
 	// Summary is one line that is safe to show.
 	Summary string `json:"summary"`
-	// Missed says that the call was denied for want of an answer.
+	// Missed says that the call waits no more, and that an approval is for its repeat.
 	Missed bool `json:"missed"`
 }
 
@@ -154,6 +154,17 @@ func (b Board) sweep() {
 // claim uses up the late approval of a call, if there is one.
 func (b Board) claim(key string) bool {
 	return b.fresh(key, granted) && os.Remove(b.path(key, granted)) == nil
+}
+
+// forget removes what is left of a call that has now been answered in the client.
+func (b Board) forget(key string) {
+	records, _ := b.records(missed)
+	for _, r := range records {
+		if r.Key == key {
+			_ = os.Remove(b.path(r.ID, missed))
+		}
+	}
+	b.claim(key)
 }
 
 // A posting is a waiting call, seen from its proxy. The zero one is a call that could not be posted.

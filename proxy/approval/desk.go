@@ -149,7 +149,11 @@ func (c *Connection) ask(ctx context.Context, q *Question, elicit Elicit) (Outco
 			"The user can allow the call in the policy, or remove that flag."}, nil
 	}
 	if q.Retry && elicit != nil {
-		if a, _ := elicit.ask(ctx, newSheet(q), ""); a != "" {
+		s := newSheet(q)
+		if a, _ := elicit.ask(ctx, s, ""); a != "" {
+			if s.Whole != nil {
+				d.board.forget(q.Key())
+			}
 			return a.by(byElicitation), nil
 		}
 		elicit = nil
@@ -199,8 +203,10 @@ func (c *Connection) wait(ctx context.Context, q *Question, elicit Elicit) (Outc
 	if o.Answer == "" && covered.Approved {
 		o, err = covered, nil
 	}
+	// A deferred form that points to "seatbelt approve" for its arguments needs the call to stay there.
+	stays := o.Answer == "" && ctx.Err() == nil && (err == nil || s.Whole != nil)
+	posted := s.offered(string(p.close(stays)))
 	// Of two answers at the same moment, a denial wins.
-	posted := s.offered(string(p.close(o.Answer == "" && err == nil && ctx.Err() == nil)))
 	if posted == deny || posted != "" && o.Answer == "" {
 		return posted.by(byApprove), nil
 	}

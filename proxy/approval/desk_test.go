@@ -236,14 +236,24 @@ func TestADenialInTheFormOutweighsAnAlwaysGivenMeanwhile(t *testing.T) {
 	wantOutcome(t, ask(t, c, q, picks(t, deny)), "deny/elicitation")
 }
 
-func TestADeferredQuestionLeavesNothingToAnswer(t *testing.T) {
+func TestADeferredQuestionStaysOnTheBoardOnlyIfItPointsThere(t *testing.T) {
 	t.Parallel()
-	desk := NewDesk(scratch(t), Options{})
-	_, err := desk.Connect().Ask(t.Context(), write(t), func(context.Context, []byte) (jsontree.Value, time.Duration, error) {
-		return jsontree.Value{}, 0, ErrDeferred
-	})
-	if left, _ := os.ReadDir(desk.board.dir); !errors.Is(err, ErrDeferred) || len(left) > 0 {
-		t.Fatalf("got %v, and left %v", err, left)
+	for want, q := range []*Question{write(t), question(t, `{"content":"`+strings.Repeat("x", 2000)+`"}`)} {
+		c := NewDesk(scratch(t), Options{}).Connect()
+		var sent string
+		_, err := c.Ask(t.Context(), q, func(_ context.Context, params []byte) (jsontree.Value, time.Duration, error) {
+			sent = string(params)
+			return jsontree.Value{}, 0, ErrDeferred
+		})
+		calls, _ := c.desk.board.Calls()
+		if !errors.Is(err, ErrDeferred) || len(calls) != want || want > 0 && !strings.Contains(sent, "seatbelt approve "+calls[0].ID) {
+			t.Fatalf("got %v and the calls %v, after sending %s", err, calls, sent)
+		}
+		q.Retry = true
+		wantOutcome(t, ask(t, c, q, picks(t, deny)), "deny/elicitation")
+		if left, _ := os.ReadDir(c.desk.board.dir); len(left) > 0 {
+			t.Fatalf("left %v", left)
+		}
 	}
 }
 

@@ -29,7 +29,7 @@ type sheet struct {
 	Brief []string `json:"brief"`
 	Whole []string `json:"whole,omitempty"`
 	Why   []string `json:"why"`
-	// Scope says what a lasting answer covers, if one is offered.
+	// Scope says where the call's paths and URLs lead, and what a lasting answer covers.
 	Scope  string   `json:"scope,omitzero"`
 	Offers []answer `json:"offers"`
 }
@@ -56,7 +56,13 @@ func newSheet(q *Question) sheet {
 		if q.Shared {
 			s.withhold(connection)
 		}
-		s.Scope = "A lasting answer covers only " + subject + " under this rule, " + describeTargets(q.Targets) + "."
+		where := "in calls that name no path or URL"
+		if len(q.Targets) > 0 {
+			where = "for " + describeTargets(q.Targets)
+		}
+		s.Scope = "A lasting answer covers only " + subject + " under this rule, " + where + "."
+	} else if len(q.Targets) > 0 {
+		s.Scope = "The call reaches " + describeTargets(q.Targets) + "."
 	}
 	return s
 }
@@ -74,14 +80,14 @@ func describe(kind schema.Kind, name, server string) string {
 }
 
 func describeTargets(targets []string) string {
-	if len(targets) == 0 {
-		return "in calls that name no path or URL"
-	}
 	var words []string
-	for _, target := range targets {
+	for _, target := range targets[:min(len(targets), mostTargets)] {
 		words = append(words, word(target, lineLength))
 	}
-	return "for " + strings.Join(words, " and ")
+	if more := len(targets) - mostTargets; more > 0 {
+		words = append(words, fmt.Sprintf("%d more", more))
+	}
+	return strings.Join(words, " and ")
 }
 
 // text returns the question. If some of it is left out and the call is on the

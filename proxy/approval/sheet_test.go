@@ -102,7 +102,7 @@ func TestTheForm(t *testing.T) {
 	q.Asks[0].OnceOnly = true
 	got, err := form(newSheet(q), "")
 	must(t, err)
-	want := `{"message":"Seatbelt: Allow write_file on fs?\n\n    (no arguments)\n\nRule: writes\nReason: Writes need a look.",` +
+	want := `{"message":"Seatbelt: Allow write_file on fs?\n\n    (no arguments)\n\nRule: writes\nReason: Writes need a look.\n\nThe call reaches /work/boat.",` +
 		`"requestedSchema":{"type":"object","properties":{"answer":` +
 		`{"type":"string","title":"Answer","enum":["deny","once"],"enumNames":["Deny","Allow once"]}},"required":["answer"]}}`
 	if diff := cmp.Diff(want, string(got)); diff != "" {

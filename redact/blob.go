@@ -44,7 +44,7 @@ func (s *scanner) run(i int) {
 	if s.want&credentials != 0 {
 		s.tokens(skipBack(s.text, floor, start, dotted), last)
 	}
-	if start = pastEscape(s.text, start); end-start >= shortestBlob && s.tokenMark <= start {
+	if start = pastEscape(s.text, start); end-start >= shortestBlob && s.tokenEnd <= start {
 		s.base64(start, end)
 	}
 }

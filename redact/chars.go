@@ -151,14 +151,3 @@ func random(text []byte) bool {
 	}
 	return changes >= 4 && changes*4 >= length
 }
-
-// filler reports whether text is a stand-in such as xxxxxxxx or 00000000.
-func filler(text []byte) bool {
-	repeats := 0
-	for i := 1; i < len(text); i++ {
-		if text[i] == text[i-1] {
-			repeats++
-		}
-	}
-	return repeats*4 >= len(text)*3
-}

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"bytes"
+	"cmp"
 	"sort"
 
 	"github.com/seatbelt/seatbelt/schema/jsontree"
@@ -33,29 +34,35 @@ func (r *Redactor) Find(v jsontree.Value, types Set) Findings {
 func (f *Findings) visit(v jsontree.Value, name secretName) {
 	switch v.Kind() {
 	case jsontree.Array:
+		name.sure = false // a schema or an error report lists other things under such names
 		for item := range v.Items() {
 			f.visit(item, name)
 		}
 	case jsontree.Object:
-		var label secretName // of the pair {"name": "DB_PASSWORD", "value": ...}
+		paired := false
 		for key, member := range v.Members() {
 			f.visitLeaf(key, secretName{})
-			switch text := key.Bytes(); string(text) {
-			case "name", "Name", "key", "Key":
-				label = nameOf(member.Bytes())
-				f.visit(member, secretName{})
-			case "value", "Value":
-				if !label.exists() {
-					label = name
-				}
-				f.visit(member, label)
-			default:
+			text := key.Bytes()
+			if !paired && wordIn(text, "value") {
+				paired = true
+				f.visit(member, cmp.Or(pairName(v), name))
+			} else {
 				f.visit(member, nameOf(text))
 			}
 		}
 	case jsontree.String, jsontree.Number:
 		f.visitLeaf(v, name)
 	}
+}
+
+// pairName returns the name in an object such as {"name": "DB_PASSWORD", "value": ...}.
+func pairName(pair jsontree.Value) secretName {
+	for key, member := range pair.Members() {
+		if wordIn(key.Bytes(), "name", "key") {
+			return nameOf(member.Bytes())
+		}
+	}
+	return secretName{}
 }
 
 func (f *Findings) visitLeaf(v jsontree.Value, name secretName) {

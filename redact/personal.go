@@ -49,11 +49,6 @@ func sampleURLPassword(value []byte) bool {
 	return len(value) < 2 || wordIn(value, "password", "pass", "passwd", "pwd", "pw", "token", "port")
 }
 
-// wordIn reports whether word is one of the lower-case words, in any case.
-func wordIn(word []byte, words ...string) bool {
-	return slices.ContainsFunc(words, func(w string) bool { return len(w) == len(word) && hasFoldAt(word, 0, w) })
-}
-
 func (s *scanner) email(i int) {
 	const longestLocal = 64
 	start := i

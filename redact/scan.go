@@ -44,6 +44,7 @@ type scanner struct {
 
 	settled                                                   int // no clue before this needs a look
 	runMark, tokenMark, nameMark, pemMark, atMark, numberMark int
+	tokenEnd                                                  int  // of the last key, in which no blob is looked for
 	escaped                                                   bool // the text hides bytes behind escapes
 }
 

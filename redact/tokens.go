@@ -92,6 +92,7 @@ func (s *scanner) tokens(from, to int) {
 		if end == i {
 			end = s.otherToken(i)
 		}
+		s.tokenMark = end
 		i = skip(s.text[:to], end, alnum) + 1
 	}
 }
@@ -117,19 +118,17 @@ func (s *scanner) providerKey(i int, candidates []shape) (next int) {
 		s.addToken(apiKey, i, end)
 		break
 	}
-	s.tokenMark = max(s.tokenMark, min(next, s.runMark-shortestBlob))
 	return next
 }
 
 // standIn reports whether a key's body is one that documentation uses.
 func standIn(body []byte) bool {
-	inWords := classesIn(body)&digit == 0 && bytes.Count(body, []byte("-"))+bytes.Count(body, []byte("_")) >= 2 && !random(body)
-	return inWords || bytes.Contains(body, []byte("xxxxxxxx")) || bytes.Contains(body, []byte("XXXXXXXX"))
+	return !random(body) && mentions(body[:min(len(body), judged)], "your", "here", "placeholder") || bytes.Contains(body, []byte("xxxxxxxx")) || bytes.Contains(body, []byte("XXXXXXXX"))
 }
 
 func (s *scanner) addToken(k kind, start, end int) {
 	s.add(k, start, end)
-	s.tokenMark = end
+	s.tokenEnd = end
 }
 
 // otherToken is providerKey for the formats that a shape cannot describe.
@@ -141,10 +140,10 @@ func (s *scanner) otherToken(i int) (next int) {
 		}
 	case 'a': // HCP Terraform: 14 characters, .atlasv1. and the rest
 		if hasAt(text, i-1, ".atlasv1.") {
-			return s.tokenAround(skipBack(text, i-32, i-1, alnum), i+len("atlasv1."), urlSafe|equals, 40)
+			return s.tokenAround(pastEscape(text, skipBack(text, i-32, i-1, alnum)), i+len("atlasv1."), urlSafe|equals, 40)
 		}
 	case 'A': // Telegram: the bot's number, a colon and 35 characters
-		if bot := skipBack(text, i-12, i-1, digit); hasAt(text, i-1, ":AA") && i-bot > 8 {
+		if bot := pastEscape(text, skipBack(text, i-14, i-1, digit)); hasAt(text, i-1, ":AA") && i-bot > 8 {
 			return s.tokenAround(bot, i, urlSafe, 35)
 		}
 	case 'h', 'd':

@@ -1,0 +1,256 @@
+package redact
+
+import "bytes"
+
+// name looks at the word around the keyword at i, and at what it is assigned.
+func (s *scanner) name(i int) {
+	text := s.text
+	end := skip(text, i, urlSafe)
+	s.nameMark = end
+	if text[i] == 'K' {
+		s.armoredKey(i)
+	}
+	if at(text, end) == ' ' && hasFoldAt(text, end-len("bearer"), "bearer") {
+		s.bearer(end + 1)
+		return
+	}
+	afterName := pastQuote(text, end)
+	if afterName > end && at(text, afterName) == ']' {
+		afterName++
+	}
+	sign := skip(text, afterName, blank)
+	switch c := at(text, sign); {
+	case c == ':' || c == '=' || c == '>':
+	case sign == end && c != '\n' && c != '\r' && (c != ',' || afterName == end):
+		return
+	}
+
+	start := pastEscape(text, skipBack(text, i-longestName, i, dotted))
+	if start > i {
+		return
+	}
+	name := nameOf(text[start:end])
+	if before := at(text, start-1); before == '/' || hasAt(text, start-len(placeholderStart), placeholderStart) {
+		return
+	} else if (before == '?' || before == '&') && string(text[start:end]) == "key" {
+		name = secretName{kind: apiKey, word: "key"}
+	}
+	if name.exists() {
+		s.assignment(name, start, end, afterName, sign)
+	}
+}
+
+// assignment reads on from the name between start and end. Its closing quote
+// ends at afterName, and sign is the next byte that is not blank.
+func (s *scanner) assignment(name secretName, start, end, afterName, sign int) {
+	text := s.text
+	quotedName := afterName > end
+	if value := pairedValue(text, afterName); value > 0 {
+		s.value(name, value, data, lineEnd)
+		return
+	}
+	switch c, next := at(text, sign), at(text, sign+1); {
+	case c == '>' && sign == end && at(text, start-1) == '<':
+		if length := bytes.IndexByte(text[sign:], '<'); length > 0 && at(text, sign+length+1) == '/' {
+			s.namedValue(name, sign+1, sign+length, data)
+		}
+	case c == '=' && next == '=', c == ':' && next == ':':
+	case c == '=' && next == '>', c == ':' && next == '=':
+		s.value(name, skip(text, sign+2, blank), inCode, unsure)
+	case c == '=' && sign == end && !blank.has(next):
+		s.afterEquals(name, start, end)
+	case c == '=':
+		s.value(name, skip(text, sign+1, blank), inCode, unsure)
+	case c == ':' && quotedName:
+		if !hasAt(text, start-len(`? "`), "? ") { // not a choice between two strings
+			s.value(name, skip(text, sign+1, blank), data, unsure)
+		}
+	case c == ':':
+		s.afterColon(name, start, sign)
+	case quotedName:
+		if c == ',' && hasAt(text, start, "--") && pastQuote(text, skip(text, sign+1, space)) > skip(text, sign+1, space) {
+			s.value(flagName(string(text[start:end])), skip(text, sign+1, space), data, unsure)
+		}
+	case hasAt(text, start, "--") && c != '-':
+		s.value(flagName(string(text[start:end])), sign, inCode, unsure)
+	case c == '\'' && string(text[start:end]) == "PASSWORD": // SQL
+		s.value(name, sign, inCode, unsure)
+	case string(text[start:end]) == "password" && inNetrc(text, start):
+		s.value(name, sign, data, data)
+	}
+}
+
+// afterEquals reads the value of NAME=value, which is data in the environment, a
+// URL, a flag or a connection string, and otherwise may be a keyword argument.
+func (s *scanner) afterEquals(name secretName, start, end int) {
+	before := at(s.text, start-1)
+	firstInLine := before == 0 || newline.has(before) || hasAt(s.text, start-2, `\n`)
+	switch {
+	case before == '?' || before == '&' || before == ';' && upper.has(s.text[start]):
+		s.value(name, end+1, inCode, inList)
+	case classesIn(s.text[start:end])&lower == 0:
+		s.value(name, end+1, data, data)
+	case firstInLine || s.text[start] == '-' || s.text[start] == '_' && before == ':':
+		s.value(name, end+1, inCode, data)
+	default:
+		s.value(name, end+1, inCode, unsure)
+	}
+}
+
+// afterColon reads the value of a header, of a line of YAML, or of a field or
+// a typed variable in code.
+func (s *scanner) afterColon(name secretName, start, colon int) {
+	value := skip(s.text, colon+1, blank)
+	for _, typed := range [...]string{"str = ", "string = ", "String = ", "&str = "} {
+		if hasAt(s.text, value, typed) {
+			s.value(name, value+len(typed), inCode, unsure)
+			return
+		}
+	}
+	line := skipBack(s.text, start-longestName, start, blank|hyphen)
+	if value > colon+1 && (line == 0 || s.text[line-1] == '\n' || hasAt(s.text, line-2, `\n`)) {
+		s.value(name, value, inCode, lineEnd)
+	} else {
+		s.value(name, value, inCode, unsure)
+	}
+}
+
+// pairedValue returns where the value starts in `name: X, value: Y`, as YAML,
+// JSON or XML write it, if X ends at i; or else 0.
+func pairedValue(text []byte, i int) int {
+	key := i
+	if at(text, key) == ',' {
+		key++
+	}
+	key = skip(text, lineBreak(text, key), blank)
+	word := pastQuote(text, key)
+	if key == i || !hasFoldAt(text, word, "value") {
+		return 0
+	}
+	sign := pastQuote(text, word+len("value"))
+	if c := at(text, sign); c != ':' && c != '=' || word == key && at(text, i) == ',' {
+		return 0
+	}
+	return skip(text, sign+1, blank)
+}
+
+// inNetrc reports whether `login NAME` comes before i, and `machine` shortly before that.
+func inNetrc(text []byte, i int) bool {
+	words := bytes.Fields(text[max(0, i-2*longestName):i])
+	return len(words) >= 4 && string(words[len(words)-2]) == "login" && string(words[len(words)-4]) == "machine"
+}
+
+// pastQuote returns the end of the quote at i, escaped or not, or i if there is none.
+func pastQuote(text []byte, i int) int {
+	const mostBackslashes = 7
+	end := i
+	for at(text, end) == '\\' && end-i < mostBackslashes {
+		end++
+	}
+	if quote.has(at(text, end)) {
+		return end + 1
+	}
+	return i
+}
+
+// value reads the value at i, which has one setting if it is quoted and another if not.
+func (s *scanner) value(name secretName, i int, ifQuoted, ifBare setting) {
+	if start := pastQuote(s.text, i); start > i {
+		if end := closingQuote(s.text, start, start-1-i); end > start {
+			s.namedValue(name, start, end, ifQuoted)
+		}
+		return
+	}
+	if name.word == "authorization" {
+		s.authorization(i, len(s.text))
+		return
+	}
+	end := bareEnd(s.text, i, ifBare)
+	s.nameMark = max(s.nameMark, end)
+	if next := skip(s.text, end, blank); ifBare == lineEnd && next < len(s.text) && lineBreak(s.text, next) == next && s.text[next] != '#' {
+		ifBare = unsure
+	}
+	if after := at(s.text, end); ifBare == unsure && (after == '(' || after == '[' || after == '{' || after == '<') {
+		return
+	}
+	s.namedValue(name, i, end, ifBare)
+}
+
+// closingQuote returns the end of the string that starts at i, after a quote
+// with so many backslashes before it; or 0 if it does not end on its line.
+func closingQuote(text []byte, i, escapes int) int {
+	mark, backslashes := text[i-1], 0
+	for ; i < len(text) && text[i] != '\n'; i++ {
+		switch {
+		case text[i] == '\\':
+			backslashes++
+			continue
+		case text[i] != mark:
+		case backslashes < escapes, alnum.has(at(text, i+1)) && backslashes == escapes:
+			return 0 // the first quote closed a string
+		case backslashes%(2*escapes+2) == escapes:
+			return i - escapes
+		}
+		backslashes = 0
+	}
+	return 0
+}
+
+// bareEnd returns the end of the unquoted value at i.
+func bareEnd(text []byte, i int, in setting) int {
+	for ; i < len(text); i++ {
+		c, next := text[i], at(text, i+1)
+		switch {
+		case alnum.has(c):
+			continue
+		case c <= ' ', quote.has(c) && (in >= unsure || !alnum.has(next)):
+		case c == '\\' && (next == 'n' || next == 'r' || next == 't' || next == '\\' || quote.has(next) || next <= ' '):
+		case c == '<' && next == '/':
+		case c == ',' || c == ';' || c == ')':
+			if in != unsure && in != inList && next > ' ' && !quote.has(next) && next != '\\' {
+				continue
+			}
+		case in == inList && (c == '&' || c == '#' || c == '>'):
+		case in == unsure && (c == '(' || c == '[' || c == '{' || c == '<' || c == '}' || c == ']' || c == '.' && next <= ' '):
+		default:
+			continue
+		}
+		break
+	}
+	return i
+}
+
+// authorization adds the credentials of the Authorization header whose value is at i.
+func (s *scanner) authorization(i, limit int) {
+	start, scheme := i, skip(s.text[:limit], i, alnum|hyphen)
+	if at(s.text, scheme) == ' ' && wordIn(s.text[i:scheme], "bearer", "basic", "token", "bot", "apikey", "key", "ssws", "negotiate", "ntlm", "oauth", "dpop") {
+		start = skip(s.text[:limit], scheme, blank)
+	}
+	end := s.credentialEnd(start)
+	value := s.text[start:end]
+	plain := classesIn(value)&(digit|equals) == 0 && !random(value)
+	if len(value) >= 6 && literal(value) && (generated(value) || start > i && (!plain || len(value) >= 12 && !mentions(value, "token", "key", "authentication", "authorization", "credential"))) {
+		s.add(bearerToken, start, end)
+	}
+}
+
+// bearer adds the token at i, which follows the word Bearer.
+func (s *scanner) bearer(i int) {
+	end := s.credentialEnd(i)
+	if value := s.text[i:end]; generated(value) && literal(value) {
+		s.add(bearerToken, i, end)
+	}
+}
+
+func (s *scanner) credentialEnd(i int) int {
+	end := i
+	for {
+		end = skip(s.text, end, base64Any|dot|equals)
+		if c := at(s.text, end); end == i || c != '~' && c != '|' && c != '%' && c != ':' || !alnum.has(at(s.text, end+1)) {
+			break
+		}
+		end++
+	}
+	s.nameMark = max(s.nameMark, end)
+	return skipBack(s.text, i, end, dot)
+}

@@ -59,7 +59,7 @@ func nameOf(name []byte) secretName {
 		n.kind, n.sure = password, true
 	case "pass", "pwd":
 		n.kind, n.sure = password, wordIn(before, withPasswords...) || n.word == "pwd" && len(before) == 0
-		if !n.sure && len(before) > 0 && !variable {
+		if !n.sure && len(before) > 0 && !variable || string(name) == "PASS" {
 			return secretName{}
 		}
 	case "secret":

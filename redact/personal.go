@@ -99,7 +99,7 @@ func (s *scanner) addNumber(k kind, start, end int) {
 	before, after := at(s.text, start-1), at(s.text, end)
 	word := skipBack(s.text, start-4, start, alnum)
 	switch {
-	case (alnum | underscore).has(before) && pastEscape(s.text, word) != start, (alnum | underscore).has(after):
+	case before == '_', alnum.has(before) && pastEscape(s.text, word) != start, (alnum | underscore).has(after):
 	case before == '.' && !letter.has(at(s.text, start-2)), before == '-' && (k == creditCard || alnum.has(at(s.text, start-2))):
 	case after == '.' && digit.has(at(s.text, end+1)), after == '-' && alnum.has(at(s.text, end+1)):
 	default:

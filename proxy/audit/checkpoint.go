@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/mod/sumdb/note"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/seatbelt/seatbelt/schema/store"
 )
@@ -26,12 +28,10 @@ const (
 // A Checkpoint is a signed statement of where a log's chain once ended.
 type Checkpoint struct {
 	tip
-	Time time.Time
-	Key  string // the public key that signed it
+	path, time string
+	key        string // the public key that it names
+	signed     bool   // by that key
 }
-
-// Seq returns the entry that c names.
-func (c *Checkpoint) Seq() uint64 { return c.seq }
 
 // Sign returns the end of a verified log as a signed note. It makes the key in
 // seatbelt's home on first need.
@@ -56,15 +56,6 @@ func Sign(r *Report, home string, now time.Time) ([]byte, error) {
 	return note.Sign(&note.Note{Text: fmt.Sprintf(checkpointFormat, r.Seq, r.Hash, now.UTC().Format(time.RFC3339), public)}, signer)
 }
 
-// PublicKey returns the key that checks this home's checkpoints, or "" if it has none.
-func PublicKey(home string) (string, error) {
-	public, _, err := readKey(home)
-	if errors.Is(err, os.ErrNotExist) {
-		return "", nil
-	}
-	return public, err
-}
-
 func keyPath(home string) string { return filepath.Join(home, "checkpoint.key") }
 
 func readKey(home string) (public string, signer note.Signer, err error) {
@@ -82,13 +73,24 @@ func readKey(home string) (public string, signer note.Signer, err error) {
 	return public, signer, nil
 }
 
-// ErrSignature says that a checkpoint is not as it was signed.
-var ErrSignature = errors.New("the checkpoint does not match its signature: it was changed")
+// ReadCheckpoint reads a note from [Sign], which may have been indented or
+// given other line ends, as in a mail. [Verify] judges its signature.
+func ReadCheckpoint(path string) (*Checkpoint, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	// Windows PowerShell redirects into UTF-16.
+	data, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	c, err := parseCheckpoint(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	c.path = path
+	return c, nil
+}
 
-// ParseCheckpoint reads a note from [Sign], and checks it against the key that
-// it names. Whether to trust that key is for the caller to say. The note may
-// have been indented or given other line ends, as in a mail.
-func ParseCheckpoint(data []byte) (*Checkpoint, error) {
+func parseCheckpoint(data []byte) (*Checkpoint, error) {
 	var lines []string
 	for line := range bytes.Lines(data) {
 		if line = tidy(line); len(line) > 0 {
@@ -101,17 +103,43 @@ func ParseCheckpoint(data []byte) (*Checkpoint, error) {
 		return nil, errors.New("this checkpoint is from a newer seatbelt; upgrade this one")
 	}
 	var c Checkpoint
-	var hash, when string
-	_, err := fmt.Sscanf(text, checkpointFormat, &c.seq, &hash, &when, &c.Key)
-	if err != nil || len(lines) <= textLines {
-		return nil, errors.New(`this is not a whole checkpoint; give it all that "seatbelt checkpoint" printed, as UTF-8`)
+	var hash string
+	_, err := fmt.Sscanf(text, checkpointFormat, &c.seq, &hash, &c.time, &c.key)
+	if err != nil || len(lines) <= textLines || c.seq == 0 || len(hash) != len(c.hash) {
+		return nil, errors.New(`this is not one whole checkpoint; it takes all that "seatbelt checkpoint" printed`)
 	}
-	verifier, err := note.NewVerifier(c.Key)
+	c.hash = digest([]byte(hash))
+	verifier, err := note.NewVerifier(c.key)
 	if err == nil {
 		_, err = note.Open([]byte(text+"\n"+strings.Join(lines[textLines:], "")), note.VerifierList(verifier))
 	}
-	if err != nil || c.seq == 0 || copy(c.hash[:], hash) != len(hash) || c.Time.UnmarshalText([]byte(when)) != nil {
-		return nil, ErrSignature
-	}
+	c.signed = err == nil
 	return &c, nil
+}
+
+// checkSigner judges who made the checkpoint. The log is held to it whatever
+// comes of this, so replacing the key in seatbelt's home hides nothing.
+func (c *chain) checkSigner(held bool) error {
+	point, at := c.Checkpoint, Finding{File: c.Checkpoint.path}
+	want, whose := c.Key, "the key given"
+	if want == "" && !c.Copy {
+		var err error
+		if want, _, err = readKey(c.Home); err != nil && !errors.Is(err, os.ErrNotExist) {
+			return err
+		}
+		whose = "the key in seatbelt's home: it was forged or made elsewhere, or that key was replaced; if you trust the checkpoint, name its key with --key"
+	}
+	switch {
+	case !point.signed:
+		c.problem(at, "signature", "the checkpoint does not match its signature: it was changed")
+		return nil
+	case want == "":
+		c.note(at, "signature", "there is no key here to say who signed the checkpoint; name one with --key")
+	case want != point.key:
+		c.problem(at, "signature", "the checkpoint was not signed with %s", whose)
+	}
+	if held {
+		c.note(at, "checkpoint", "the log holds entry %d as it was at %s", point.seq, point.time)
+	}
+	return nil
 }

@@ -23,6 +23,8 @@ type Options struct {
 	Archives []string
 	// Checkpoint, if set, names an entry that the log must still hold.
 	Checkpoint *Checkpoint
+	// Key is the public key that must have signed it, in place of the home's.
+	Key string
 }
 
 // A Report is the outcome of verifying one log.
@@ -164,6 +166,11 @@ func (c *chain) finish(hasHead bool) (*Report, error) {
 	for _, a := range c.anchors {
 		c.holdTo(a, end, rest)
 	}
+	if c.Checkpoint != nil {
+		if err := c.checkSigner(c.anchors[len(c.anchors)-1].held && len(c.Problems) == 0); err != nil {
+			return nil, err
+		}
+	}
 	if c.Seq, c.Hash = c.tip.seq, string(c.tip.hash[:]); c.Seq < c.From {
 		c.problem(end, "cut", "the log ends at entry %d, before entry %d", c.Seq, c.From)
 	}
@@ -176,9 +183,7 @@ func (c *chain) finish(hasHead bool) (*Report, error) {
 	case !hasHead && c.Entries > 0:
 		c.problem(end, "no-head", "the head (%s) is missing or damaged, so entries may have been cut from here; if the log was copied or moved from elsewhere, use --copy", headPath(c.reader.path, c.Home))
 	}
-	if len(c.Problems) > chainProblems {
-		c.IntactFrom = 0
-	} else if len(rest) > 0 {
+	if len(c.Problems) == chainProblems && len(rest) > 0 {
 		c.checkRest(end, rest, hasHead)
 	}
 	if c.OK = len(c.Problems) == 0; c.OK {

@@ -1,0 +1,43 @@
+package main
+
+import (
+	"time"
+
+	"github.com/alecthomas/kong"
+
+	"github.com/seatbelt/seatbelt/proxy/audit"
+)
+
+func init() {
+	commands = append(commands, kong.DynamicCommand("checkpoint", "Print the audit log's head as a signed note, to keep elsewhere.", "", &checkpointCmd{}))
+}
+
+type checkpointCmd struct {
+	findLogFlags
+	extentFlags
+}
+
+func (c *checkpointCmd) Run(t *terminal) error {
+	path, err := c.find(t.env)
+	if err != nil {
+		return err
+	}
+	o, err := c.options(t.env)
+	if err != nil {
+		return err
+	}
+	report, err := audit.Verify(path, o)
+	if err != nil {
+		return err
+	}
+	if !report.OK {
+		printReport(t, t.stderr, report)
+		return checkFailed
+	}
+	note, err := audit.Sign(report, o.Home, time.Now())
+	if err != nil {
+		return err
+	}
+	_, err = t.stdout.Write(note)
+	return err
+}

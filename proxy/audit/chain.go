@@ -47,10 +47,11 @@ func (c *chain) check(line []byte, whole bool) {
 	defer func() { c.last = c.here() }()
 	text := tidy(line)
 	k, ok := c.parse(text)
-	if k.intact && k.seq == c.From {
+	if k.intact && k.seq == c.From && c.From > 1 {
 		c.restart(k)
 	}
-	if len(text) != len(line) || len(text) == 0 || ok && !whole {
+	resaved := len(text) != len(line) || len(text) == 0 || ok && !whole
+	if resaved {
 		c.checkSaving(line, whole)
 	}
 	switch {
@@ -63,9 +64,11 @@ func (c *chain) check(line []byte, whole bool) {
 			c.problem(c.here(), "damaged", notAnEntry)
 		}
 	case !k.intact:
-		c.problem(c.here(), "edited", "entry %d was edited: the line does not match its hash", k.seq)
+		c.problem(c.here(), "edited", "entry %d was edited: the line does not match its hash", c.tip.seq+c.damaged+1)
 	default:
-		c.checkEntry(&k)
+		if c.checkEntry(&k); resaved {
+			c.IntactFrom = 0
+		}
 		return
 	}
 	c.damaged++
@@ -87,11 +90,7 @@ func (c *chain) parse(text []byte) (k link, ok bool) {
 func (c *chain) restart(k link) {
 	c.Problems, c.Notes, c.Omitted, c.Entries, c.Files = nil, nil, 0, 0, 1
 	c.tip, c.holes, c.damaged, c.swapped, c.resaved = tip{k.seq - 1, k.prev}, nil, 0, false, map[string]bool{}
-	if k.seq == 1 {
-		c.tip = genesis()
-	} else {
-		c.note(c.here(), "unchecked", "what comes before entry %d was not checked", k.seq)
-	}
+	c.note(c.here(), "unchecked", "what comes before entry %d was not checked", k.seq)
 	for _, a := range c.anchors {
 		a.held, a.other = false, Finding{}
 	}

@@ -21,8 +21,12 @@ func openLog(path string, flag int) (*file, error) {
 		return nil, err
 	}
 	info, err := f.Stat()
-	if err == nil && !info.Mode().IsRegular() {
+	switch {
+	case err != nil:
+	case !info.Mode().IsRegular():
 		err = fmt.Errorf("%s is not a regular file", path)
+	case flag != os.O_RDONLY && info.Mode()&0o222 == 0: // root is held to it too
+		err = &os.PathError{Op: "open", Path: path, Err: os.ErrPermission}
 	}
 	if err != nil {
 		_ = f.Close()

@@ -174,6 +174,7 @@ func (r *Reader) segments() ([]segment, error) {
 		more, _, moreErr := siblings(filepath.Join(dir, filepath.Base(r.path)))
 		segments, err = append(segments, more...), cmp.Or(err, moreErr)
 	}
+	// Of two files with one name, open takes the first.
 	slices.SortStableFunc(segments, func(a, b segment) int { return cmp.Compare(a.last, b.last) })
 	return segments, err
 }

@@ -202,6 +202,7 @@ func (c *chain) holdTo(a *anchor, end Finding, rest []byte) {
 	switch {
 	case a.held || a.seq == 0:
 	case c.swapped && a.origin != [8]byte{}: // said at its first line
+	case c.tip.seq < a.seq && a.seq <= c.tip.seq+c.damaged: // said at that line
 	case a.other.File != "":
 		c.problem(a.other, "rewritten", "entry %d is not the one that %s names: the log was rewritten or replaced", a.seq, a.name)
 	case c.legacy || c.Entries == 0 && len(c.Problems) > 0:

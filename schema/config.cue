@@ -60,6 +60,7 @@
 	// In a gateway, name every tool server__tool even if no two names collide.
 	prefixTools: *false | bool
 
+	// Keys for comments in JSON, and for YAML anchors.
 	[=~"^(_|x-|//|\\$comment$)"]: _
 }
 
@@ -166,12 +167,7 @@
 	url?: string
 	// Headers for every request to url.
 	headers?: null | {[string]: #Word}
-	#Overrides
-}
 
-#Tool: #Overrides
-
-#Overrides: {
 	// What happens to a call when the evaluator cannot be reached.
 	failMode?: #FailMode
 	// How much of a call's arguments the evaluator gets.
@@ -184,8 +180,28 @@
 	context?: null | #Context
 	// The secrets to replace in results. Empty: none.
 	redactResults?: #SecretType | [...#SecretType]
+	// A comment.
+	"_comment"?: _
+}
 
-	[=~"^(_|x-|//|\\$comment$)"]: _
+// #Server repeats #Tool's fields, since CUE's JSON Schema generator misreads a
+// definition that embeds another.
+
+#Tool: {
+	// What happens to a call when the evaluator cannot be reached.
+	failMode?: #FailMode
+	// How much of a call's arguments the evaluator gets.
+	payloadMode?: #PayloadMode
+	// How long to wait for the evaluator.
+	timeoutMs?: #Milliseconds
+	// Skip the evaluator. The rules still apply.
+	bypass?: bool
+	// Values sent with every evaluation, over those of the level above.
+	context?: null | #Context
+	// The secrets to replace in results. Empty: none.
+	redactResults?: #SecretType | [...#SecretType]
+	// A comment.
+	"_comment"?: _
 }
 
 #Action:       "allow" | "warn" | "ask" | "deny"

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -10,19 +11,24 @@ import (
 // none is near. Letter case, "_" and "-" make no difference.
 func Nearest(word string, known []string) (nearest string) {
 	word = bare(word)
-	least := max(2, len(word)/3) + 1
+	least := max(1, (len(word)+1)/3) + 1
 	for _, candidate := range known {
 		other := bare(candidate)
 		if len(word)-len(other) >= least { // also spares a huge word the quadratic comparison
 			continue
 		}
 		distance := levenshtein.ComputeDistance(word, other)
+		if distance == 2 && sorted(word) == sorted(other) { // two letters swapped
+			distance = 1
+		}
 		if distance < least && 2*distance <= max(len(word), len(other)) {
 			nearest, least = candidate, distance
 		}
 	}
 	return nearest
 }
+
+func sorted(word string) string { return string(slices.Sorted(slices.Values([]byte(word)))) }
 
 func bare(word string) string {
 	return strings.ToLower(strings.ReplaceAll(strings.ReplaceAll(word, "_", ""), "-", ""))

@@ -2,9 +2,11 @@ package load
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strconv"
 	"strings"
@@ -148,8 +150,9 @@ func (b *builder) redact(n *node) schema.Redact {
 			b.refuse(name, name.text+" is a group of types; give the pattern a type of its own, or one in the group")
 		}
 		b.secretTypes = append(b.secretTypes, name.string())
-		if re, err := regexp.Compile(pattern.string()); err != nil {
-			b.refuse(pattern, "this is not an RE2 pattern: "+strings.TrimPrefix(withoutExcerpt(err), "error parsing regexp: "))
+		re, err := regexp.Compile(pattern.string())
+		if bad, ok := errors.AsType[*syntax.Error](err); ok { // the only kind; its text quotes the pattern
+			b.refuse(pattern, "this is not an RE2 pattern: "+bad.Code.String())
 		} else if pattern != nil && re.MatchString("") {
 			b.refuse(pattern, "this pattern matches the empty text, so it would find a secret everywhere")
 		}
@@ -161,7 +164,7 @@ func (b *builder) redact(n *node) schema.Redact {
 // types reads a list of secret types and groups.
 func (b *builder) types(n *node) []string {
 	for _, item := range n.all() {
-		if !slices.Contains(b.secretTypes, item.text) {
+		if !slices.Contains(b.secretTypes, item.text) && !b.overwhelmed() {
 			b.refuse(item, "unknown secret type"+cmp.Or(didYouMean(item.text, b.secretTypes),
 				fmt.Sprintf("; use %s, or define it under redact.patterns", either(b.secretTypes))))
 		}

@@ -17,7 +17,7 @@ func (r *report) parseCUE(text []byte) *node {
 	value := cuecontext.New().CompileBytes(text, cue.Filename(r.file))
 	if err := value.Validate(cue.Concrete(true)); err != nil {
 		for _, failure := range errors.Errors(err) {
-			r.refuseCUE(failure)
+			r.refuseCUE(failure, value)
 		}
 		return nil
 	}
@@ -27,9 +27,13 @@ func (r *report) parseCUE(text []byte) *node {
 	return nil
 }
 
-func (r *report) refuseCUE(failure errors.Error) {
+func (r *report) refuseCUE(failure errors.Error, file cue.Value) {
+	positions := errors.Positions(failure)
+	if len(positions) == 0 && len(failure.Path()) > 0 {
+		positions = append(positions, file.LookupPath(cue.ParsePath(failure.Path()[0])).Pos())
+	}
 	var at node
-	for _, pos := range errors.Positions(failure) {
+	for _, pos := range positions {
 		if pos.Filename() == r.file && pos.Line() > at.line {
 			at.line, at.column = pos.Line(), pos.Column()
 		}
@@ -39,12 +43,12 @@ func (r *report) refuseCUE(failure errors.Error) {
 	switch {
 	case strings.HasPrefix(cause, "reference "):
 		cause = "this name is not defined; if it is text, put it in quotes"
-	case strings.HasPrefix(cause, "conflicting values"):
+	case strings.HasPrefix(cause, "conflicting values"), strings.HasPrefix(cause, "invalid value"):
 		cause = "this conflicts with another value or constraint for the same key"
 	case strings.HasPrefix(cause, "incomplete value"):
 		cause = "this needs one definite value"
-	case cause == "" || strings.HasPrefix(cause, "expected") || strings.HasPrefix(cause, "%"):
-		cause = "check the brackets, colons and quotes here"
+	case cause == "" || strings.HasPrefix(cause, "expected") || strings.HasPrefix(cause, "missing '") || strings.HasPrefix(cause, "%"):
+		cause = "check the brackets, commas, colons and quotes here"
 	default:
 		cause = regexp.MustCompile(`%[#+]?[a-zA-Z]`).ReplaceAllString(cause, "...")
 	}

@@ -16,7 +16,7 @@ import (
 // The largest files that are read.
 const (
 	maxFileSize    = 16 << 20
-	maxProjectSize = 1 << 20
+	maxProjectSize = 256 << 10 // until it is trusted
 	maxKeySize     = 64 << 10
 )
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -39,6 +38,9 @@ func (r *report) note(at *node, message string) {
 	r.notes = append(r.notes, schema.Problem{Pos: r.pos(at), Message: message})
 }
 
+// overwhelmed reports whether looking for more problems would be wasted work.
+func (r *report) overwhelmed() bool { return len(r.problems) > 10*maxReported }
+
 func (r *report) err() error {
 	var errs []error
 	for _, problem := range r.tidy(r.problems) {
@@ -53,8 +55,8 @@ func (r *report) tidy(found []schema.Problem) []schema.Problem {
 		return cmp.Or(a.Pos.Line-b.Pos.Line, a.Pos.Column-b.Pos.Column, strings.Compare(a.Message, b.Message))
 	})
 	found = slices.Compact(found)
-	if more := len(found) - maxReported; more > 0 {
-		found = append(found[:maxReported:maxReported], schema.Problem{Pos: r.pos(nil), Message: fmt.Sprintf("and %d more", more)})
+	if len(found) > maxReported {
+		found = append(found[:maxReported:maxReported], schema.Problem{Pos: r.pos(nil), Message: "there is more; mend these first"})
 	}
 	return found
 }
@@ -98,9 +100,4 @@ func either(words []string) string {
 		return strings.Join(words, "")
 	}
 	return strings.Join(words[:last], ", ") + " or " + words[last]
-}
-
-// withoutExcerpt returns a library's message without the user's text that it quotes in backticks.
-func withoutExcerpt(err error) string {
-	return regexp.MustCompile("(?s)(:| in)? `.*").ReplaceAllString(err.Error(), "")
 }

@@ -43,9 +43,9 @@ func (b *builder) rule(n *node) schema.Rule {
 	for _, kind := range n.get("kind").all() {
 		rule.Kinds = append(rule.Kinds, schema.Kind(kind.text))
 	}
-	if !slices.Contains(rule.Kinds, schema.Resource) { // a URI may hold anything
+	if slices.Equal(rule.Kinds, []schema.Kind{schema.Tool}) { // a URI or a prompt's name may hold anything
 		for _, item := range n.get("match").all() {
-			if strings.ContainsAny(item.text, `,|^$\[{`) {
+			if strings.ContainsAny(item.text, `,|^$\[{`) && !strings.Contains(item.text, "${") {
 				b.refuse(item, "match takes names in which only * and ? are special; for several, write a list: [a, b]")
 			}
 		}

@@ -2,6 +2,7 @@ package load
 
 import (
 	"slices"
+	"strings"
 
 	"cuelang.org/go/cue"
 	"cuelang.org/go/cue/ast"
@@ -30,8 +31,9 @@ type shape struct {
 }
 
 type scalar struct {
-	kind jsontree.Kind
-	text string
+	kind  jsontree.Kind
+	text  string
+	every bool // stands for all strings
 }
 
 type mapShape struct {
@@ -116,9 +118,12 @@ func (m *mapShape) field(name string) *field {
 	return nil
 }
 
+// names returns the keys that are worth offering.
 func (m *mapShape) names() (names []string) {
 	for _, f := range m.fields {
-		names = append(names, f.name)
+		if f.name != "_comment" && f.name != "$schema" {
+			names = append(names, f.name)
+		}
 	}
 	return names
 }
@@ -139,21 +144,28 @@ func (s *shape) admits(n *node) bool {
 	if s.admitted == nil {
 		s.admitted = map[scalar]bool{}
 	}
-	// Where every value of a kind is admitted, one answer serves for all.
-	every := scalar{kind: n.kind, text: "\x00"}
-	if _, asked := s.admitted[every]; !asked {
-		name := map[jsontree.Kind]string{jsontree.String: "string", jsontree.Number: "number", jsontree.Bool: "bool"}[n.kind]
-		s.admitted[every] = s.value.Subsume(s.value.Context().BuildExpr(ast.NewIdent(name)), cue.Raw()) == nil
-	}
-	if s.admitted[every] {
+	// Names and paths seldom repeat, so ask first whether any text would do.
+	if n.kind == jsontree.String && s.unifies(scalar{kind: jsontree.String, every: true}) {
 		return true
 	}
-	this := scalar{n.kind, n.text}
-	admitted, asked := s.admitted[this]
-	if !asked {
-		admitted = s.value.Unify(s.value.Context().CompileBytes(n.appendJSON(nil))).Err() == nil
-		s.admitted[this] = admitted
+	return s.unifies(scalar{kind: n.kind, text: n.text})
+}
+
+func (s *shape) unifies(value scalar) bool {
+	admitted, asked := s.admitted[value]
+	if asked {
+		return admitted
 	}
+	build := s.value.Context().BuildExpr
+	switch {
+	case value.every:
+		admitted = s.value.Subsume(build(ast.NewIdent("string")), cue.Raw()) == nil
+	case value.kind == jsontree.String:
+		admitted = s.value.Unify(build(ast.NewString(value.text))).Err() == nil
+	default:
+		admitted = s.value.Unify(s.value.Context().CompileString(strings.ToLower(value.text))).Err() == nil
+	}
+	s.admitted[value] = admitted
 	return admitted
 }
 

@@ -26,7 +26,7 @@ func (r *report) refuseDuplicates(root *node) {
 			if !twice {
 				first[member.key.text] = member.key.line
 			} else if member.key.text != "//" { // the usual stand-in for a comment in JSON
-				r.refuse(member.key, fmt.Sprintf("the key%s is already given on line %d; keep one, or is a \"-\" missing before a new item?", quoted(member.key.text), line))
+				r.refuse(member.key, fmt.Sprintf("duplicate key%s; it is already given on line %d", quoted(member.key.text), line))
 			}
 			return twice
 		})
@@ -38,6 +38,8 @@ func (r *report) refuseDuplicates(root *node) {
 // single value turned into a list where either may be given. what names n.
 func (r *report) validate(n *node, s *shape, what string) bool {
 	switch {
+	case r.overwhelmed():
+		return false
 	case s.kinds == cue.TopKind:
 		return r.validateFreeForm(n)
 	case n.is(jsontree.Null) && s.kinds&cue.NullKind != 0:
@@ -52,15 +54,33 @@ func (r *report) validate(n *node, s *shape, what string) bool {
 		return true
 	case n.is(jsontree.Number) && s.kinds&cue.NumberKind != 0 && !r.validateNumber(n):
 		return false
-	case (n.is(jsontree.String) || n.is(jsontree.Number) || n.is(jsontree.Bool)) && s.admits(n):
-		if s.kinds&cue.ListKind != 0 {
-			item := *n
-			n.kind, n.children = jsontree.Array, []*node{&item}
-		}
+	case s.kinds&scalarKinds(n.kind) != 0 && s.admits(n):
+		s.enlist(n)
 		return true
 	}
 	r.refuse(n, what+" must be "+s.wants()+advice(n, s))
 	return false
+}
+
+// scalarKinds returns CUE's kinds for a string, number or boolean, and otherwise none.
+func scalarKinds(kind jsontree.Kind) cue.Kind {
+	switch kind {
+	case jsontree.String:
+		return cue.StringKind
+	case jsontree.Number:
+		return cue.NumberKind
+	case jsontree.Bool:
+		return cue.BoolKind
+	}
+	return cue.BottomKind
+}
+
+// enlist turns a single value into a list of one, if a list may stand in its place.
+func (s *shape) enlist(n *node) {
+	if s.kinds&cue.ListKind != 0 {
+		item := *n
+		n.kind, n.children = jsontree.Array, []*node{&item}
+	}
 }
 
 // advice returns the end of a message about a value that does not fit.
@@ -77,6 +97,8 @@ func advice(n *node, s *shape) string {
 		return ", without quotes"
 	case (n.is(jsontree.Number) || n.is(jsontree.Bool)) && takesText && s.admits(&node{kind: jsontree.String, text: n.text}):
 		return "; put it in quotes"
+	case n.is(jsontree.String) && !takesText && s.kinds&cue.StructKind != 0 && s.mapShape().field("equals") != nil:
+		return "; name an operator, as in {equals: VALUE}"
 	case n.is(jsontree.Object) && s.kinds&cue.ListKind != 0 && !takesText:
 		return `; start each item with "- " in YAML`
 	}
@@ -94,7 +116,7 @@ func (r *report) validateMap(n *node, m *mapShape, what string) {
 			given = append(given, key)
 			return r.validate(member, f.shape, key)
 		}
-		if !m.value.Allows(cue.Str(key)) { // as it does the keys for comments and anchors
+		if !r.overwhelmed() && !m.value.Allows(cue.Str(key)) { // the schema allows keys for comments and anchors
 			given = append(given, r.refuseKey(member.key, m))
 		}
 		return false
@@ -106,7 +128,7 @@ func (r *report) validateMap(n *node, m *mapShape, what string) {
 			r.refuse(n, fmt.Sprintf("%s lacks %q", what, f.name))
 		case f.fallback != nil:
 			member := &node{kind: f.fallback.kind, text: f.fallback.text, key: &node{kind: jsontree.String, text: f.name}}
-			r.validate(member, f.shape, f.name)
+			f.enlist(member)
 			n.children = append(n.children, member)
 		}
 	}

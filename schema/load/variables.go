@@ -25,7 +25,9 @@ func (b *builder) expandInRule(n *node, quote func(string) string) string {
 			return projectVariable, ""
 		case name != "HOME" && b.role == untrustedProject:
 			// Verdicts and messages would reveal the value, or whether there is one.
-			return "", `until you run "seatbelt trust", a project's policy can use only ${project} and ${HOME}`
+			// Nor may a fallback stand in for it: the rule would mean something else.
+			b.refuse(n, `until you run "seatbelt trust", a project's policy can use only ${project} and ${HOME}`)
+			return projectVariable, ""
 		}
 		value, problem := b.lookup(name)
 		if value == "" && problem == "" {

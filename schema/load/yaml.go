@@ -14,8 +14,7 @@ import (
 
 // parseYAML returns the file's one document, with aliases and merge keys resolved.
 func (r *report) parseYAML(text []byte) (root *node) {
-	const aliasAllowance = 1 << 20
-	c := yamlConverter{report: r, budget: nodeCost*len(text) + aliasAllowance}
+	c := yamlConverter{report: r, budget: 1<<20 + len(text)}
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for {
 		var document yaml.Node
@@ -50,25 +49,25 @@ func (r *report) refuseYAML(err error, text []byte) {
 	at, cause := failure.Mark, failure.Message
 	switch {
 	case strings.HasPrefix(cause, "unknown anchor"), strings.Contains(failure.ContextMsg, "scanning an alias"):
-		at, cause = cmp.Or(failure.ContextMark, at), "YAML reads a leading * as an alias; put the value in quotes"
+		at, cause = cmp.Or(failure.ContextMark, at), "a leading * starts an alias; put the value in quotes"
 	case strings.Contains(failure.ContextMsg, "scanning a tag"):
 		at, cause = cmp.Or(failure.ContextMark, at), tagMessage
 	case strings.Contains(cause, "escape"), strings.Contains(cause, "hexdecimal"):
 		cause = `a backslash starts an escape in double quotes; use single quotes, or write \\`
 	case strings.Contains(cause, "tab character"), bytes.HasPrefix(text[min(at.Index, len(text)):], []byte("\t")):
-		cause = "YAML allows no tab here; indent with spaces"
+		cause = "a tab cannot stand here; indent with spaces"
 	case strings.HasPrefix(cause, "mapping values are not allowed"):
 		cause = `a ":" cannot stand here; check the indentation, or put the value in quotes`
 	case strings.Contains(cause, "cannot start any token"):
-		cause = "YAML reserves this character; put the value in quotes"
+		cause = "this character is reserved; put the value in quotes"
 	case strings.Contains(cause, "end of stream"), strings.Contains(cause, "expected ':'"):
 		at, cause = cmp.Or(failure.ContextMark, at), "what starts here is not finished; is a closing quote or a colon missing?"
 	case strings.Contains(cause, "expected key"), strings.Contains(cause, "'-' indicator"):
 		cause = "this does not line up with what is above it; check the indentation and quotes"
 	case strings.Contains(cause, "expected ',' or"):
 		cause += "; inside [ ] and { }, a value that holds ${...}, a bracket or a comma needs quotes"
-	default:
-		cause = withoutExcerpt(errors.New(cause))
+	case strings.Contains(cause, "`"): // the rest quotes the value
+		cause, _, _ = strings.Cut(cause, " `")
 	}
 	if at.Line == 0 {
 		at.Line, at.Column = newLines(text).locate(at.Index)
@@ -76,35 +75,37 @@ func (r *report) refuseYAML(err error, text []byte) {
 	r.refuse(&node{line: at.Line, column: at.Column}, "invalid YAML: "+cause)
 }
 
-const tagMessage = "YAML reads a leading ! as a tag; put the value in quotes"
-
-// nodeCost is what a node takes from a yamlConverter's budget, besides its text.
-// A file with no aliases has less than one node a byte, so it cannot run out.
-const nodeCost = 8
+const tagMessage = "a leading ! starts a tag; put the value in quotes"
 
 type yamlConverter struct {
 	*report
-	budget int // bounds what aliases expand to
+	alias  *node // the outermost one being expanded, if any
+	budget int   // how much more aliases may expand to: 8 for a value, and 1 for each byte of its text
 }
 
 // convert returns a copy of y that shares nothing, or nil if y has no end.
 func (c *yamlConverter) convert(y *yaml.Node, depth int) *node {
 	n := &node{line: y.Line, column: y.Column}
-	if c.budget -= nodeCost + len(y.Value); c.budget < 0 {
-		c.refuse(n, "aliases repeat this too many times; write the policy with fewer")
-		return nil
+	if c.alias != nil {
+		if c.budget -= 8 + len(y.Value); c.budget < 0 {
+			c.refuse(c.alias, "the aliases up to here expand to more than a policy may hold; use fewer")
+			return nil
+		}
 	}
 	if depth > maxDepth {
 		c.refuse(n, tooDeep)
 		return nil
 	}
 	if y.Style&yaml.TaggedStyle != 0 && y.ShortTag() != "!!str" {
-		c.refuse(n, tagMessage)
+		c.refuse(n, "invalid YAML: "+tagMessage)
 		return nil
 	}
 	switch y.Kind {
 	case yaml.AliasNode:
-		return c.convert(y.Alias, depth)
+		outer := c.alias
+		c.alias = cmp.Or(outer, n)
+		n, c.alias = c.convert(y.Alias, depth), outer
+		return n
 	case yaml.ScalarNode:
 		n.text, n.bare, n.kind = y.Value, y.Style == 0, scalarKind(y)
 		return n

@@ -51,7 +51,7 @@ func (l *listener) postLegacy(w http.ResponseWriter, r *http.Request, m *wire.Me
 func (l *listener) initialize(w http.ResponseWriter, r *http.Request, m *wire.Message) {
 	// The session's id is a secret, so the guard and the log get another name.
 	id := rand.Text()
-	k, err := l.links.open(linkKey{name: id}, rand.Text)
+	k, err := l.links.open(linkKey{session: id}, rand.Text)
 	if err != nil {
 		l.refuse(w, http.StatusServiceUnavailable, m, invalid(err.Error()))
 		return
@@ -72,7 +72,7 @@ func (l *listener) session(r *http.Request) (k *link, status int, reason string)
 	if id == "" {
 		return nil, http.StatusBadRequest, "it has no " + mcp.HeaderSessionID + " header; send initialize first"
 	}
-	if k = l.links.find(linkKey{name: id}); k == nil {
+	if k = l.links.find(linkKey{session: id}); k == nil {
 		return nil, http.StatusNotFound, "its session has ended; send initialize again"
 	}
 	if version := r.Header.Get(mcp.HeaderProtocolVersion); version != "" && !mcp.IsValidProtocolVersion(version) && version != k.negotiated() {
@@ -143,8 +143,9 @@ func (k *link) resume(lastID string) (s *stream, from int) {
 
 func (k *link) deliverLegacy(m *wire.Message) {
 	if m.Kind != wire.Response {
-		s := k.streamFor(m)
-		s.push(m.Keep().Root.Raw())
+		if text := m.Keep().Root.Raw(); !k.streamFor(m).push(text) {
+			k.side.push(text)
+		}
 		return
 	}
 	k.mu.Lock()

@@ -76,7 +76,7 @@ func newLink(key linkKey) *link {
 func (k *link) run(ctx context.Context, dial wire.Dial, session string, retire func()) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	k.conn, k.err = dial(ctx, wire.Client{Session: session, Shared: k.key.modern, Deliver: k.deliver})
+	k.conn, k.err = dial(ctx, wire.Client{Session: session, Shared: k.key.modern(), Deliver: k.deliver})
 	close(k.dialled)
 	err := k.err
 	if err == nil {
@@ -114,10 +114,10 @@ func (k *link) send(m *wire.Message) error {
 // plain exchange takes nothing but its reply.
 func (k *link) begin(m *wire.Message, plain bool) (*exchange, *wire.Fault) {
 	x := &exchange{Ticket: m.Ticket(), token: wire.ReadID(m.Meta(progressToken)), wantsLogs: m.Meta(mcp.MetaKeyLogLevel).Exists()}
-	x.plain, x.resumable = plain, !k.key.modern
+	x.plain, x.resumable = plain, !k.key.modern()
 	var edits []jsontree.Edit
 	k.mu.Lock()
-	if k.key.modern {
+	if k.key.modern() {
 		edits = k.disguise(x, m)
 	}
 	fault := k.register(x)
@@ -174,7 +174,7 @@ func (k *link) fail(x *exchange, err error) {
 func (k *link) deliver(m *wire.Message) {
 	switch {
 	case m.Fault != nil:
-	case k.key.modern:
+	case k.key.modern():
 		k.deliverModern(m)
 	default:
 		k.deliverLegacy(m)

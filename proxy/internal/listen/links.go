@@ -25,11 +25,15 @@ type links struct {
 	byKey map[linkKey]*link
 }
 
-// A linkKey finds a link: a legacy session's id, or the name that modern clients share.
+// A linkKey finds a link: by a legacy session's id, or else by what tells one
+// modern client from others. Those names are no proof, so they grant nothing.
 type linkKey struct {
-	name   string
-	modern bool
+	session string
+	client  string // the name in its URL
+	program string // the name that it gives itself
 }
+
+func (k linkKey) modern() bool { return k.session == "" }
 
 func newLinks(ctx context.Context, dial wire.Dial, most int, idle time.Duration) *links {
 	ls := &links{ctx: ctx, dial: dial, most: most, byKey: map[linkKey]*link{}}
@@ -76,7 +80,7 @@ func (ls *links) release(k *link) {
 	defer ls.mu.Unlock()
 	if k.users--; k.users == 0 {
 		k.lastUsed = time.Now()
-		if k.key.modern && k.legacyServer.Load() {
+		if k.key.modern() && k.legacyServer.Load() {
 			ls.drop(k)
 		}
 	}

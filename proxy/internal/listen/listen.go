@@ -74,13 +74,13 @@ func Serve(ctx context.Context, o Options, dial wire.Dial, refused func(*wire.Me
 		stop()
 	case <-ctx.Done():
 	}
-	l.links.wait()
-	// Requests in flight have just been answered; let those answers out.
-	farewell, cancel := context.WithTimeout(context.WithoutCancel(ctx), 100*time.Millisecond)
+	// As the links end, requests in flight are answered; let those answers out.
+	farewell, cancel := context.WithTimeout(context.WithoutCancel(ctx), 400*time.Millisecond)
 	defer cancel()
 	if server.Shutdown(farewell) != nil {
 		_ = server.Close()
 	}
+	l.links.wait()
 	return err
 }
 

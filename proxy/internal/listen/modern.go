@@ -27,7 +27,7 @@ func (l *listener) postModern(w http.ResponseWriter, r *http.Request, m *wire.Me
 	}
 	key := modernKey(r, m)
 	k, err := l.links.open(key, func() string {
-		sum := sha256.Sum256([]byte(l.salt + key.name))
+		sum := sha256.Sum256([]byte(l.salt + strconv.Quote(key.client) + key.program))
 		return hex.EncodeToString(sum[:8])
 	})
 	if err != nil {
@@ -52,19 +52,10 @@ func (l *listener) postModern(w http.ResponseWriter, r *http.Request, m *wire.Me
 	k.abandon(x)
 }
 
-// modernKey returns what tells a modern client from others: the name in its
-// URL and the name that it gives itself. Neither is proof, so neither grants anything.
 func modernKey(r *http.Request, m *wire.Message) linkKey {
 	const longest = 256
-	name := m.Meta(mcp.MetaKeyClientInfo).Get("name").Text()
-	if r.URL.RawQuery != "" {
-		name = strconv.Quote(r.URL.Query().Get("client")) + "\x00" + name
-	}
-	if len(name) > longest {
-		sum := sha256.Sum256([]byte(name))
-		name = string(sum[:])
-	}
-	return linkKey{name: name, modern: true}
+	program := m.Meta(mcp.MetaKeyClientInfo).Get("name").Bytes()
+	return linkKey{client: r.URL.Query().Get("client"), program: string(program[:min(len(program), longest)])}
 }
 
 func checkModern(h http.Header, m *wire.Message) *wire.Fault {

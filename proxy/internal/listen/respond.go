@@ -17,8 +17,6 @@ const (
 
 	// eventID holds a stream's number, and how many of its messages have been sent.
 	eventID = "%d-%d"
-	// retryField tells a legacy client how soon to come back to a broken stream.
-	retryField = "retry: 1000\n"
 
 	// A reply that takes longer than firstBeat comes in a stream, where a comment
 	// at each beat keeps clients and proxies from giving up on it.
@@ -100,15 +98,15 @@ func (r *responder) writeEvent(message []byte) {
 }
 
 // writeWhole writes a reply that nothing came before, with its length and so
-// in one piece. A legacy client gets the event stream that the official SDKs send.
+// in one piece. Where it may, it writes an event stream, as the official SDKs do.
 func (r *responder) writeWhole(status int, message []byte) {
-	if r.stream.plain || !r.stream.resumable {
+	if r.stream.plain || status != http.StatusOK {
 		writeJSON(r.w, status, message)
 		return
 	}
 	r.setStreamHeaders()
-	r.w.Header()["Content-Length"] = []string{strconv.Itoa(len(retryField+eventStart+eventEnd) + len(message))}
-	_, _ = io.WriteString(r.w, retryField)
+	r.w.Header()["Content-Length"] = []string{strconv.Itoa(len(r.preamble()) + len(eventStart+eventEnd) + len(message))}
+	_, _ = io.WriteString(r.w, r.preamble())
 	r.writeEvent(message)
 }
 
@@ -116,14 +114,19 @@ func (r *responder) start(after int) {
 	r.started = true
 	r.setStreamHeaders()
 	r.w.Header().Set("X-Accel-Buffering", "no")
-	if !r.stream.resumable {
-		return
-	}
-	_, _ = io.WriteString(r.w, retryField)
+	_, _ = io.WriteString(r.w, r.preamble())
 	if r.primes {
 		r.stream.markNumbered()
 		fmt.Fprintf(r.w, "id: "+eventID+"\ndata:\n\n", r.stream.number, after)
 	}
+}
+
+// preamble tells a legacy client how soon to come back to a broken stream.
+func (r *responder) preamble() string {
+	if r.stream.resumable {
+		return "retry: 1000\n"
+	}
+	return ""
 }
 
 func (r *responder) setStreamHeaders() {

@@ -31,14 +31,15 @@ type stream struct {
 	status   int
 }
 
-// push adds a message. It waits for a reader that has fallen behind; without
-// a reader, the oldest messages give way.
-func (s *stream) push(message []byte) {
+// push adds a message, unless the stream has ended. It waits for a reader that
+// has fallen behind; without a reader, the oldest messages give way.
+func (s *stream) push(message []byte) (added bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.numbered = true
 	s.add(message)
 	s.signal()
+	return !s.done
 }
 
 // finish ends the stream with its last message, which may be nil.
@@ -53,7 +54,7 @@ func (s *stream) finish(message []byte, status int) {
 }
 
 func (s *stream) add(message []byte) {
-	for s.size > backlog {
+	for !s.done && s.size > backlog {
 		if s.wake != nil && s.first >= s.taken {
 			s.room.L = &s.mu
 			s.room.Wait()

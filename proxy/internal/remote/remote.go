@@ -76,8 +76,12 @@ func (c *conn) Send(m *wire.Message) error {
 	if c.closed {
 		return errors.New("the connection to the server is closed")
 	}
-	if r := c.pending[m.Cancels()]; r != nil {
-		delete(c.pending, r.ID)
+	if id := m.Cancels(); id != "" {
+		r := c.pending[id]
+		if r == nil { // too late
+			return nil
+		}
+		delete(c.pending, id)
 		r.cancel()
 		if r.modern { // closing its stream is the cancellation
 			return nil
@@ -155,10 +159,14 @@ func (c *conn) notify(m *wire.Message) {
 	s := c.session.Load()
 	if m.Modern() {
 		s = nil
-	} else if s.ctx.Err() != nil {
-		return // it speaks of a session that the server has forgotten
 	}
-	if err := repeat(func() error { return c.post(ctx, s, m, nil) }); err != nil && c.ctx.Err() == nil {
+	err := repeat(func() error {
+		if s != nil && s.ctx.Err() != nil {
+			return nil // it speaks of a session that the server has forgotten
+		}
+		return c.post(ctx, s, m, nil)
+	})
+	if err != nil && c.ctx.Err() == nil {
 		c.warn("did not take a message: " + err.Error())
 	}
 	if m.Method == mcp.MethodNotificationInitialized && s != nil {

@@ -78,6 +78,9 @@ func (c *conn) perform(r *request) {
 		case r.Method == mcp.MethodInitialize:
 			return c.open(r, r.message.Params.Raw())
 		default:
+			if !harmless(r.Method) {
+				c.sound(r.ctx)
+			}
 			if s, err = c.liveSession(); err != nil {
 				return err
 			}
@@ -169,7 +172,7 @@ func (c *conn) receive(m *wire.Message, s *session, on *request) {
 	case r.modern && r.Method == mcp.MethodToolsList:
 		m = c.withoutBadHeaders(m)
 		c.tools.Learn(m.Result)
-	case !r.modern && m.Result.Exists():
+	case !r.modern && s != nil && m.Result.Exists():
 		s.learn(r, m)
 		c.settings.note(r.message)
 	}

@@ -4,10 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"net/url"
-	"slices"
 	"sync"
 	"time"
 
@@ -31,7 +29,9 @@ type session struct {
 type sessionState struct {
 	id, version string
 	hasTools    bool
-	postTo      *url.URL // set only on the HTTP+SSE transport
+	postTo      *url.URL  // set only on the HTTP+SSE transport
+	heard       time.Time // when the server last answered in the session
+	watched     bool      // whether a stream is open whose end would tell of the session's
 }
 
 func (c *conn) newSession(hello []byte) *session {
@@ -54,12 +54,12 @@ func (s *session) update(change func(*sessionState)) {
 
 // learn reads the result of a request.
 func (s *session) learn(r *request, reply *wire.Message) {
-	if s != nil && r.Method == mcp.MethodInitialize {
-		s.update(func(state *sessionState) {
+	s.update(func(state *sessionState) {
+		if state.heard = time.Now(); r.Method == mcp.MethodInitialize {
 			state.version = reply.Result.Get("protocolVersion").Text()
 			state.hasTools = reply.Result.Get("capabilities").Get("tools").Exists()
-		})
-	}
+		}
+	})
 }
 
 // established reports whether the server holds anything that it could lose.
@@ -188,8 +188,10 @@ func (c *conn) keepListening(s *session) {
 		case err == nil:
 			offered = true
 			began, before := time.Now(), at.lastID
+			s.update(func(state *sessionState) { state.watched = true })
 			_ = c.read(body, &at, s, nil) // whatever ended it, it is opened again
 			_ = body.Close()
+			s.update(func(state *sessionState) { state.watched, state.heard = false, time.Time{} })
 			if at.retry > 0 || at.lastID != before || time.Since(began) > time.Second {
 				failures = 0
 			}
@@ -207,51 +209,6 @@ func (c *conn) keepListening(s *session) {
 			return
 		}
 	}
-}
-
-// liveSession returns the session, which it first replaces if the server has
-// forgotten it. The client need not notice.
-func (c *conn) liveSession() (*session, error) {
-	c.renewing.Lock()
-	defer c.renewing.Unlock()
-	if s := c.session.Load(); s.ctx.Err() == nil || s.hello == nil {
-		return s, nil
-	}
-	err := c.renew()
-	s := c.session.Load()
-	if err != nil {
-		s.end()
-		return nil, &refusal{reason: "its session has ended, and a new one could not be started: " + err.Error()}
-	}
-	return s, nil
-}
-
-func (c *conn) renew() error {
-	ctx, cancel := context.WithTimeout(c.ctx, patience)
-	defer cancel()
-	hello := c.session.Load().hello
-	reply, err := c.ask(ctx, wire.NewRequest(wire.NewID(), mcp.MethodInitialize, hello), func(r *request) error { return c.open(r, hello) })
-	if err != nil {
-		return err
-	}
-	if !reply.Result.Exists() {
-		return fmt.Errorf("it answered initialize with error %d", reply.ErrorCode())
-	}
-	s := c.session.Load()
-	if err := c.post(ctx, s, wire.NewRequest("", mcp.MethodNotificationInitialized, []byte("{}")), nil); err != nil {
-		return err
-	}
-	c.listen(s)
-	for _, m := range c.settings.requests() {
-		if _, err := c.ask(ctx, m, func(r *request) error { return c.post(r.ctx, s, m, r) }); err != nil {
-			return err
-		}
-	}
-	c.warn("had ended its session; a new one has begun")
-	if s.current().hasTools { // it may be a new release of the server
-		c.running.Go(func() { c.client.Deliver(wire.NewRequest("", mcp.MethodNotificationToolsListChanged, []byte("{}"))) })
-	}
-	return nil
 }
 
 // leave tells the server that the session is over. It hurries if ctx is done.
@@ -272,44 +229,4 @@ func (c *conn) leave(ctx context.Context) {
 	if resp, err := c.send(ctx, http.MethodDelete, nil, header, nil); err == nil { // otherwise the session expires
 		_ = resp.Body.Close()
 	}
-}
-
-// settings are what a client has asked a session to remember: its log level
-// and its subscriptions.
-type settings struct {
-	mu   sync.Mutex
-	made map[string]setting // by resource, or "" for the log level
-}
-
-type setting struct {
-	method mcp.MCPMethod
-	params []byte
-}
-
-// note records a request that succeeded.
-func (s *settings) note(m *wire.Message) {
-	if m.Method != mcp.MethodSetLogLevel && m.Method != mcp.MethodResourcesSubscribe && m.Method != mcp.MethodResourcesUnsubscribe {
-		return
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	uri := m.Params.Get("uri").Text()
-	if m.Method == mcp.MethodResourcesUnsubscribe || !m.Params.Exists() {
-		delete(s.made, uri)
-		return
-	}
-	if s.made == nil {
-		s.made = map[string]setting{}
-	}
-	s.made[uri] = setting{m.Method, m.Params.Raw()}
-}
-
-// requests returns the requests that make the settings again.
-func (s *settings) requests() (requests []*wire.Message) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	for _, uri := range slices.Sorted(maps.Keys(s.made)) {
-		requests = append(requests, wire.NewRequest(wire.NewID(), s.made[uri].method, s.made[uri].params))
-	}
-	return requests
 }

@@ -1,0 +1,65 @@
+package gate
+
+import (
+	"time"
+
+	"github.com/seatbelt/seatbelt/proxy/approval"
+	"github.com/seatbelt/seatbelt/proxy/memory"
+	"github.com/seatbelt/seatbelt/schema"
+	"github.com/seatbelt/seatbelt/schema/jsontree"
+)
+
+// A Call is a request to run a tool, read a resource or get a prompt.
+type Call struct {
+	Link  *Link
+	Kind  schema.Kind
+	Name  string         // the server's own name for it, or a resource's URI
+	Alias string         // the client's name for it, if a gateway renamed it
+	Args  jsontree.Value // for a resource, {"uri": ...}
+	Hints *schema.Hints  // nil if unknown
+	Place schema.Place
+	Time  time.Time
+
+	// Unlisted says that listing the tools could tell Hints and Change.
+	Unlisted bool
+	// Change is set if the tool is not known to be as it was pinned.
+	Change *ToolChange
+	// Earlier is set if this request continues a call that was forwarded, and
+	// that the server answered by asking for input.
+	Earlier *Round
+
+	// Logged says that Args come from an audit log, so redacted and cut values are unknown.
+	Logged bool
+	// Ran says that a recorded call was carried out, so that even if its verdict
+	// is ask, a replay counts it and sets its marks.
+	Ran bool
+}
+
+// ResourceArgs returns the arguments that a read of uri is judged with.
+func ResourceArgs(uri string) jsontree.Value {
+	args, _ := jsontree.Parse(append(jsontree.AppendQuote([]byte(`{"uri":`), uri), '}')) // valid by construction
+	return args
+}
+
+// A Link is the connection of one client to one server.
+type Link struct {
+	Server   string // the label that rules match
+	ServerID string // see [memory.ServerID]
+	Client   string // see [memory.ClientID]
+	Shared   bool   // whether several clients may be behind it
+	// Approvals holds people's answers. If it is nil, none count and nobody is asked.
+	Approvals *approval.Connection
+}
+
+// A ToolChange says why a tool cannot be taken for the one that was pinned.
+type ToolChange struct {
+	Update *memory.Pinned // the server's changes, if they are known
+	Cause  string         // a sentence
+	Damage error          // set instead if the pins cannot be read or written
+}
+
+// A Round is what the next request of the same call need not do again.
+type Round struct {
+	approved []string // the digests of the asks that a person said yes to
+	counted  []memory.Limit
+}

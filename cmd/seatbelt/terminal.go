@@ -22,8 +22,11 @@ type terminal struct {
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
 // fail prints an error.
-func (t *terminal) fail(err error) {
-	for i, line := range strings.Split(err.Error(), "\n") {
+func (t *terminal) fail(err error) { t.say(err.Error()) }
+
+// say prints a remark on stderr.
+func (t *terminal) say(text string) {
+	for i, line := range strings.Split(text, "\n") {
 		if i == 0 {
 			line = "seatbelt: " + line
 		}

@@ -47,14 +47,17 @@ type listener struct {
 // Serve serves clients until ctx is done and every connection has ended. It
 // calls dial for each client, and refused with each message that has a Fault.
 func Serve(ctx context.Context, o Options, dial wire.Dial, refused func(*wire.Message)) error {
-	socket, err := net.Listen("tcp", o.Addr)
+	addr, err := net.ResolveTCPAddr("tcp", o.Addr)
 	if err != nil {
 		return fmt.Errorf("cannot listen: %w", err)
 	}
-	defer socket.Close()
-	local := socket.Addr().(*net.TCPAddr).IP.IsLoopback()
+	local := addr.IP.IsLoopback()
 	if o.Token == "" && !local {
 		return errors.New("--no-auth is only for a loopback address, such as 127.0.0.1")
+	}
+	socket, err := net.ListenTCP("tcp", addr)
+	if err != nil {
+		return fmt.Errorf("cannot listen: %w", err)
 	}
 	fmt.Fprintf(o.Stderr, "seatbelt: listening on http://%s%s\n", socket.Addr(), path)
 	if !local {

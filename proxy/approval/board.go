@@ -52,7 +52,7 @@ const (
 // on ID.watching. The system frees those when a process is killed.
 type Board struct {
 	dir       string
-	approvals Approvals
+	approvals *Approvals
 }
 
 // NewBoard returns the board in seatbelt's home. It touches no file.

@@ -102,13 +102,9 @@ func (c *Connection) Standing(q *Question) (Outcome, bool) {
 	if grants == nil {
 		return Outcome{}, false
 	}
-	list, err := c.desk.board.approvals.List()
+	stored, err := c.desk.board.approvals.scopes()
 	if err != nil {
 		c.desk.warn("standing approvals are ignored", err)
-	}
-	stored := make(map[scope]bool, len(list))
-	for _, a := range list {
-		stored[a.scope] = true
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -41,8 +41,10 @@ func (d *desktop) ask(ctx context.Context, s sheet, id string) (answer, error) {
 		return "", ctx.Err()
 	}
 	var dialog *dialog
-	if queued.After(d.dismissed) && ctx.Err() == nil {
-		dialog = d.find(ctx)
+	if !queued.Before(d.dismissed) && ctx.Err() == nil {
+		if dialog = d.find(ctx); dialog == nil && ctx.Err() == nil {
+			d.dismissed = time.Now()
+		}
 	}
 	if dialog == nil {
 		<-d.turn

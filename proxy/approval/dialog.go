@@ -75,7 +75,7 @@ func labels(offers []answer) (labels []string) {
 // unless variables give them codes of their own.
 func zenity(text string, offers []answer) invocation {
 	run := invocation{
-		args: []string{"--question", "--title=" + dialogTitle, "--no-markup", "--no-wrap", "--text=" + fold(text),
+		args: []string{"--question", "--title=" + dialogTitle, "--no-markup", "--no-wrap", "--text=" + fold(text, dialogWidth),
 			"--default-cancel", "--cancel-label=" + deny.label(), "--ok-label=" + once.label()},
 		// In any locale but a UTF-8 one, zenity rejects an argument that is not ASCII.
 		vars:  []string{"LC_ALL=C.UTF-8", "ZENITY_OK=0", "ZENITY_CANCEL=10", "ZENITY_ESC=11", "ZENITY_EXTRA=12", "ZENITY_ERROR=13"},
@@ -90,7 +90,7 @@ func zenity(text string, offers []answer) invocation {
 // kdialog's message boxes have three buttons at most, so this is its menu, with
 // Deny selected. It reads backslash escapes, then takes as HTML whatever looks like it.
 func kdialog(text string, offers []answer) invocation {
-	text = `<qt><p align="left" style="white-space:pre">` + strings.ReplaceAll(html.EscapeString(fold(text)), `\`, `\\`) + `</p></qt>`
+	text = `<qt><p align="left" style="white-space:pre">` + strings.ReplaceAll(html.EscapeString(fold(text, dialogWidth)), `\`, `\\`) + `</p></qt>`
 	// A typed letter selects the item that starts with it. With bullets, typing meant for another window selects none.
 	const bullet = "• "
 	run := invocation{
@@ -119,29 +119,6 @@ func powershell(text string, offers []answer) invocation {
 	return invocation{
 		args: []string{"-NoProfile", "-NonInteractive", "-STA", "-Command", "& ([scriptblock]::Create($env:SEATBELT_SCRIPT))"},
 		vars: []string{"SEATBELT_SCRIPT=" + powerShellScript, "SEATBELT_TITLE=" + dialogTitle,
-			"SEATBELT_TEXT=" + fold(text), "SEATBELT_ANSWERS=" + strings.Join(labels(offers), "|")},
+			"SEATBELT_TEXT=" + fold(text, dialogWidth), "SEATBELT_ANSWERS=" + strings.Join(labels(offers), "|")},
 	}
-}
-
-// fold breaks long lines, at a space if one is near. It indents what it moves
-// down, so that a value cannot pose as a line of the question.
-func fold(text string) string {
-	const indent = "        "
-	var lines []string
-	for line := range strings.SplitSeq(text, "\n") {
-		runes := []rune(line)
-		for len(runes) > dialogWidth {
-			cut := dialogWidth
-			for i := dialogWidth; i > dialogWidth/2; i-- {
-				if runes[i-1] == ' ' {
-					cut = i
-					break
-				}
-			}
-			lines = append(lines, string(runes[:cut]))
-			runes = append([]rune(indent), runes[cut:]...)
-		}
-		lines = append(lines, string(runes))
-	}
-	return strings.Join(lines, "\n")
 }

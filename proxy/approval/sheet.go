@@ -145,3 +145,26 @@ func clip(text string, length int) string {
 	runes := []rune(text)
 	return fmt.Sprintf("%s […%d more…] %s", string(runes[:length/2]), more, string(runes[length/2+more:]))
 }
+
+// fold breaks long lines, at a space if one is near. It indents what it moves
+// down, so that a value cannot pose as a line of the question.
+func fold(text string, width int) string {
+	const indent = "        "
+	var lines []string
+	for line := range strings.SplitSeq(text, "\n") {
+		runes := []rune(line)
+		for len(runes) > width {
+			cut := width
+			for i := width; i > width/2; i-- {
+				if runes[i-1] == ' ' {
+					cut = i
+					break
+				}
+			}
+			lines = append(lines, string(runes[:cut]))
+			runes = append([]rune(indent), runes[cut:]...)
+		}
+		lines = append(lines, string(runes))
+	}
+	return strings.Join(lines, "\n")
+}

@@ -119,7 +119,7 @@ func checkCannotDisguise(t *testing.T, text string) {
 	q.Asks[0].Label, q.Asks[0].Reason = text, text+"."
 	shown := newSheet(q).text("")
 	var margin []string
-	for line := range strings.SplitSeq(fold(shown), "\n") {
+	for line := range strings.SplitSeq(fold(shown, dialogWidth), "\n") {
 		if redact.Visible(line) != line || utf8.RuneCountInString(line) > dialogWidth {
 			t.Fatalf("%q gives the line %q", text, line)
 		}
@@ -128,11 +128,11 @@ func checkCannotDisguise(t *testing.T, text string) {
 		}
 	}
 	if got := strings.Join(margin, " "); got != "Allow Rule: Reason: Note: A" || utf8.RuneCountInString(shown) > 3000 {
-		t.Fatalf("%q gives:\n%s", text, fold(shown))
+		t.Fatalf("%q gives:\n%s", text, fold(shown, dialogWidth))
 	}
 	markup := kdialog(shown, answers()).args[5]
 	inner := strings.TrimSuffix(markup[strings.Index(markup, `">`)+2:], "</p></qt>")
-	if strings.ContainsAny(inner, "<>") || html.UnescapeString(strings.ReplaceAll(inner, `\\`, `\`)) != fold(shown) {
+	if strings.ContainsAny(inner, "<>") || html.UnescapeString(strings.ReplaceAll(inner, `\\`, `\`)) != fold(shown, dialogWidth) {
 		t.Fatalf("%q gives kdialog %s", text, markup)
 	}
 }
@@ -154,4 +154,12 @@ func TestNoTextCanDisguiseTheQuestion(t *testing.T) {
 func FuzzSheet(f *testing.F) {
 	f.Add("a\nRule: b\u202e<i>")
 	f.Fuzz(checkCannotDisguise)
+}
+
+func BenchmarkSheetOfAMillionValues(b *testing.B) {
+	q := question(b, `{"rows":[`+strings.Repeat(`{"id":1,"name":"x"},`, 500_000)+`0],"path":"/a"}`)
+	b.ReportAllocs()
+	for b.Loop() {
+		newSheet(q)
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -43,12 +44,21 @@ type Approval struct {
 // Subject names the tool and server, in words that are safe to show.
 func (a Approval) Subject() string { return describe(a.Kind, a.Tool, a.Server) }
 
-// Approvals are the user's standing approvals.
-type Approvals struct{ path string }
+// Approvals are the user's standing approvals. They are safe for concurrent use.
+type Approvals struct {
+	path string
+	last atomic.Pointer[decoded]
+}
+
+// decoded is the file's content with the scopes in it.
+type decoded struct {
+	data   []byte
+	scopes map[scope]bool
+}
 
 // NewApprovals returns the approvals in seatbelt's home. It touches no file.
-func NewApprovals(env schema.Env) Approvals {
-	return Approvals{filepath.Join(env.Home(), "approvals.json")}
+func NewApprovals(env schema.Env) *Approvals {
+	return &Approvals{path: filepath.Join(env.Home(), "approvals.json")}
 }
 
 const approvalsVersion = 1
@@ -59,7 +69,7 @@ type approvalsFile struct {
 }
 
 // List returns the approvals, oldest first.
-func (s Approvals) List() ([]Approval, error) {
+func (s *Approvals) List() ([]Approval, error) {
 	data, err := store.Read(s.path)
 	if err != nil {
 		return nil, err
@@ -67,9 +77,30 @@ func (s Approvals) List() ([]Approval, error) {
 	return s.decode(data)
 }
 
+// scopes reads the file every time, so that a revocation counts at once, and decodes it only if it has changed.
+func (s *Approvals) scopes() (map[scope]bool, error) {
+	data, err := store.Read(s.path)
+	if err != nil {
+		return nil, err
+	}
+	if last := s.last.Load(); last != nil && bytes.Equal(last.data, data) {
+		return last.scopes, nil
+	}
+	list, err := s.decode(data)
+	if err != nil {
+		return nil, err
+	}
+	scopes := make(map[scope]bool, len(list))
+	for _, a := range list {
+		scopes[a.scope] = true
+	}
+	s.last.Store(&decoded{data, scopes})
+	return scopes, nil
+}
+
 // Revoke removes the approvals with these ids, or with the id "all" every one,
 // and returns them. If an id is unknown it removes nothing.
-func (s Approvals) Revoke(ids []string) (revoked []Approval, err error) {
+func (s *Approvals) Revoke(ids []string) (revoked []Approval, err error) {
 	err = s.update(func(list []Approval) (kept []Approval, err error) {
 		unknown := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return strings.EqualFold(id, "all") })
 		all := len(unknown) < len(ids)
@@ -89,7 +120,7 @@ func (s Approvals) Revoke(ids []string) (revoked []Approval, err error) {
 	return revoked, err
 }
 
-func (s Approvals) add(grants []grant) error {
+func (s *Approvals) add(grants []grant) error {
 	return s.update(func(list []Approval) ([]Approval, error) {
 		for _, g := range grants {
 			if !slices.ContainsFunc(list, func(a Approval) bool { return a.scope == g.scope }) {
@@ -101,7 +132,7 @@ func (s Approvals) add(grants []grant) error {
 	})
 }
 
-func (s Approvals) update(change func([]Approval) ([]Approval, error)) error {
+func (s *Approvals) update(change func([]Approval) ([]Approval, error)) error {
 	return store.Update(s.path, func(old []byte) ([]byte, error) {
 		list, err := s.decode(old)
 		if err != nil {
@@ -115,7 +146,7 @@ func (s Approvals) update(change func([]Approval) ([]Approval, error)) error {
 	})
 }
 
-func (s Approvals) decode(data []byte) ([]Approval, error) {
+func (s *Approvals) decode(data []byte) ([]Approval, error) {
 	data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\uFEFF")))
 	if len(data) == 0 {
 		return nil, nil

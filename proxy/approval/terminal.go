@@ -26,7 +26,7 @@ var errBackground = errors.New("seatbelt is not in the terminal's foreground")
 // A Terminal asks one question at a time. Nothing typed before a question is shown can answer it.
 type Terminal struct {
 	in, out *os.File
-	// Emphasize, if set, styles a question's first line.
+	// Emphasize, if set, styles a question's title.
 	Emphasize func(string) string
 
 	turn   chan struct{} // holds a token while a question is open
@@ -124,10 +124,7 @@ func (t *Terminal) ask(ctx context.Context, s sheet, id string) (answer, error) 
 	typed := make(chan string, 1)
 	t.expect(typed)
 	defer t.expect(nil)
-	if t.Emphasize != nil {
-		s.Title = t.Emphasize(s.Title)
-	}
-	fmt.Fprintf(t.out, "\n%s\n\n%s\nAnswer [n]: ", s.text(id), menu(s.Offers))
+	t.show(s.text(id), s.Offers)
 	for {
 		select {
 		case line := <-typed:
@@ -139,20 +136,28 @@ func (t *Terminal) ask(ctx context.Context, s sheet, id string) (answer, error) 
 			t.say("")
 			return "", io.EOF
 		case <-ctx.Done():
-			t.say("\nThis call is no longer waiting.")
+			t.say("\nThis question is closed.")
 			t.settle = withdrawnTime
 			return "", ctx.Err()
 		}
 	}
 }
 
-func menu(offers []answer) string {
-	letters := map[answer]string{deny: "n", once: "y", connection: "c", always: "a"}
-	var b strings.Builder
-	for _, a := range offers {
-		fmt.Fprintf(&b, "  %s  %s\n", letters[a], a.label())
+func (t *Terminal) show(text string, offers []answer) {
+	const narrowest = 40
+	if width, _, _ := term.GetSize(int(t.out.Fd())); width >= narrowest {
+		text = fold(text, width)
 	}
-	return b.String()
+	title, rest, _ := strings.Cut(text, "\n\n")
+	if t.Emphasize != nil {
+		title = t.Emphasize(title)
+	}
+	var menu strings.Builder
+	letters := map[answer]string{deny: "n", once: "y", connection: "c", always: "a"}
+	for _, a := range offers {
+		fmt.Fprintf(&menu, "  %s  %s\n", letters[a], a.label())
+	}
+	fmt.Fprintf(t.out, "\n%s\n\n%s\n\n%s\nAnswer [n]: ", title, rest, &menu)
 }
 
 func typedAnswer(line string) answer {

@@ -20,7 +20,7 @@ func init() {
 type logCmd struct {
 	Server   []string `sep:"none" placeholder:"LABEL" help:"Only calls to this server; * and ? are wildcards. May be repeated."`
 	Tool     []string `sep:"none" placeholder:"NAME" help:"Only calls to this tool; * and ? are wildcards. May be repeated."`
-	Decision []string `enum:"allow,warn,ask,ask-allow,ask-deny,review,deny" placeholder:"DECISION" help:"Only these: ${enum}. allow, ask and deny take in ask-allow and ask-deny."`
+	Decision []string `enum:"allow,warn,ask,ask-allow,ask-deny,review,deny" placeholder:"DECISION" help:"Only these: allow, warn, review, deny, ask, ask-allow, ask-deny. allow, ask and deny take in ask-allow and ask-deny."`
 	Since    string   `placeholder:"TIME" help:"Only calls from this time on: 30m, 2h or 7d ago, 2027-01-31, \"2027-01-31 14:00\" or RFC 3339."`
 	Until    string   `placeholder:"TIME" help:"Only calls before this time. A date takes in that day."`
 	Last     *uint32  `short:"n" placeholder:"N" help:"Only the last N calls that match."`

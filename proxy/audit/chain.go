@@ -2,9 +2,6 @@ package audit
 
 import (
 	"bytes"
-	"errors"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 )
@@ -107,7 +104,7 @@ func (c *chain) checkSaving(line []byte, whole bool) {
 	case !whole:
 		cause = "the last line has lost its newline, as an editor may do; add it back"
 	}
-	if c.IntactFrom = 0; !c.resaved[cause] {
+	if !c.resaved[cause] {
 		c.resaved[cause] = true
 		c.problem(c.here(), "resaved", "%s", cause)
 	}
@@ -118,7 +115,8 @@ func (c *chain) checkEntry(k *link) {
 	c.Entries++
 	c.newest = max(c.newest, k.version)
 	e, isEvent := k.event()
-	if inPlace := k.follows(c.tip); !inPlace && !c.checkBreak(k, e) {
+	inPlace := k.follows(c.tip)
+	if !inPlace && !c.checkBreak(k, e) {
 		c.astray, c.IntactFrom = true, 0
 	} else {
 		c.tip, c.astray = k.tip, false
@@ -134,7 +132,7 @@ func (c *chain) checkEntry(k *link) {
 		}
 	}
 	switch {
-	case !isEvent || e.Kind == rotated:
+	case !isEvent || e.Kind == rotated || e.Kind == gap && !inPlace:
 	case e.Kind == moved:
 		c.checkMoved(e)
 	case e.Kind == headless && !c.Copy && k.seq != c.From:
@@ -195,9 +193,4 @@ func (c *chain) checkHole(first, last uint64, e Event) {
 			c.holes = append(c.holes, hole{first, last, listed})
 		}
 	}
-}
-
-func absent(path string) bool {
-	_, err := os.Lstat(path)
-	return errors.Is(err, fs.ErrNotExist)
 }

@@ -119,7 +119,7 @@ func (l *Log) examine() (ready bool, err error) {
 		ready = l.headFile.inPlace() && l.agrees(size)
 	}
 	if ready && err == nil && size >= l.fullSize {
-		return l.rotate()
+		return !l.rotate(), nil
 	}
 	return ready, err
 }
@@ -182,15 +182,13 @@ func (l *Log) write(line []byte) error {
 	return nil
 }
 
-// rotate renames a full file, and reports whether it is still the one to write
-// to. Whoever next locks a file at the path carries the chain over, so a
-// rotation has no middle in which to be killed.
-func (l *Log) rotate() (stay bool, err error) {
+// rotate renames a full file. Whoever next locks a file at the path carries the
+// chain over, so a rotation has no middle in which to be killed. If the name is
+// taken or the file cannot be renamed, as while an editor on Windows has it open,
+// the file grows and the next entry tries again.
+func (l *Log) rotate() (done bool) {
 	name := segmentPath(l.path, l.head.seq)
-	if _, err := os.Lstat(name); !errors.Is(err, fs.ErrNotExist) {
-		return true, err // nothing is overwritten: the next entry gives another name
-	}
-	return false, os.Rename(l.path, name)
+	return absent(name) && os.Rename(l.path, name) == nil
 }
 
 func advice(err error) string {

@@ -93,3 +93,8 @@ func foldCase(name string) string {
 	}
 	return name
 }
+
+func absent(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist)
+}

@@ -64,14 +64,13 @@ var ErrNoLog = errors.New("no call has been recorded there, or the log was remov
 // takes no lock and changes nothing, and writers may go on meanwhile. An error
 // means that it could not tell.
 func Verify(path string, o Options) (*Report, error) {
-	report, err := verify(path, o)
-	if errors.Is(err, errHeadAppeared) {
-		return verify(path, o)
+	if report, err := verify(path, o); err != nil || report.OK {
+		return report, err
 	}
-	return report, err
+	// One pass can cross a writer that makes the first head or replaces a torn
+	// line. Tampering is still there on a second.
+	return verify(path, o)
 }
-
-var errHeadAppeared = errors.New("the log's head changed while it was being verified; try again")
 
 // An anchor is an entry that something outside the log says that it holds.
 type anchor struct {
@@ -110,11 +109,6 @@ func verify(path string, o Options) (*Report, error) {
 			return nil, err
 		}
 		c.check(line, whole)
-	}
-	if !hasHead && !o.Copy && !c.legacy && c.Entries > 0 {
-		if now, err := readHeads(path, o.Home); err != nil || len(now) > 0 {
-			return nil, cmp.Or(err, errHeadAppeared)
-		}
 	}
 	return c.finish(hasHead)
 }

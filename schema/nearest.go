@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -26,6 +27,14 @@ func Nearest(word string, known []string) (nearest string) {
 		}
 	}
 	return nearest
+}
+
+// DidYouMean returns the end of a message that offers the [Nearest] word, or "".
+func DidYouMean(word string, known []string) string {
+	if nearest := Nearest(word, known); nearest != "" {
+		return fmt.Sprintf("; did you mean %q?", nearest)
+	}
+	return ""
 }
 
 func sorted(word string) string { return string(slices.Sorted(slices.Values([]byte(word)))) }

@@ -165,7 +165,7 @@ func (b *builder) redact(n *node) schema.Redact {
 func (b *builder) types(n *node) []string {
 	for _, item := range n.all() {
 		if !slices.Contains(b.secretTypes, item.text) && !b.overwhelmed() {
-			b.refuse(item, "unknown secret type"+cmp.Or(didYouMean(item.text, b.secretTypes),
+			b.refuse(item, "unknown secret type"+cmp.Or(schema.DidYouMean(item.text, b.secretTypes),
 				fmt.Sprintf("; use %s, or define it under redact.patterns", either(b.secretTypes))))
 		}
 	}

@@ -3,7 +3,6 @@ package load
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -83,14 +82,6 @@ func quoted(key string) string {
 		return ""
 	}
 	return " " + strconv.Quote(key)
-}
-
-// didYouMean returns the end of a message that offers the nearest known word, or "".
-func didYouMean(word string, known []string) string {
-	if nearest := schema.Nearest(word, known); nearest != "" {
-		return fmt.Sprintf("; did you mean %q?", nearest)
-	}
-	return ""
 }
 
 // either returns "a, b or c".

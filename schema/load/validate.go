@@ -92,7 +92,7 @@ func advice(n *node, s *shape) string {
 	case n.is(jsontree.Null) && n.text == "":
 		return ", but is empty; give it a value or remove it, and check the indentation below"
 	case n.is(jsontree.String) && len(choices) > 0 && takesText:
-		return didYouMean(n.text, choices)
+		return schema.DidYouMean(n.text, choices)
 	case n.is(jsontree.String) && !takesText && !n.bare && s.kinds&(cue.NumberKind|cue.BoolKind) != 0:
 		return ", without quotes"
 	case (n.is(jsontree.Number) || n.is(jsontree.Bool)) && takesText && s.admits(&node{kind: jsontree.String, text: n.text}):
@@ -142,7 +142,7 @@ func (r *report) refuseKey(key *node, m *mapShape) (meant string) {
 		r.refuse(key, fmt.Sprintf("put a space after %q", before+":"))
 		return before
 	}
-	if suggestion := didYouMean(key.text, known); suggestion != "" {
+	if suggestion := schema.DidYouMean(key.text, known); suggestion != "" {
 		message += suggestion
 	} else {
 		message += "; here you can use " + either(known)

@@ -164,6 +164,23 @@ rules:
 	expect(t, "a value that looks like a variable", short.Rules[1].When[0].Under[0], "/a$${b}")
 }
 
+func TestBlockScalars(t *testing.T) {
+	t.Parallel()
+	config := mustLoad(t, schema.Env{}, "p.yaml", `
+rules:
+  - match: a
+    action: deny
+    when:
+      command:
+        matches: >
+          ^rm
+        equals: |
+          rm
+`)
+	expect(t, "a pattern", config.Rules[0].When[0].Matches.Text, "^rm")
+	expect(t, "a value", string(config.Rules[0].When[0].Equals), `"rm\n"`)
+}
+
 func TestDigestFollowsMeaning(t *testing.T) {
 	t.Parallel()
 	digest := func(rules string, vars ...string) string {

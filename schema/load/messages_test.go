@@ -75,8 +75,8 @@ func TestManyProblemsAreCut(t *testing.T) {
 	}
 }
 
-// FuzzText checks that every text gives a config or positioned problems, and
-// that no change of a key's surroundings gets the key into a message.
+// FuzzText checks that every text gives whole rules or else problems, and that
+// no change around a secret gets it into a message.
 func FuzzText(f *testing.F) {
 	archive, err := txtar.ParseFile(messagesFile)
 	if err != nil {

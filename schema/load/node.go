@@ -18,7 +18,8 @@ type node struct {
 	key          *node   // if this is a member of a map
 	children     []*node // a list's items or a map's members, in order
 	bare         bool    // a YAML scalar without quotes
-	pruned       bool    // children were taken out as invalid
+	block        bool    // a YAML scalar after | or >
+	pruned       bool    // a part of it was invalid and is gone, so say no more about it
 }
 
 func (n *node) is(kind jsontree.Kind) bool { return n != nil && n.kind == kind }

@@ -68,7 +68,9 @@ func (b *builder) operands(list *node, quote, check func(string) string) []strin
 		if b.refuseBlank(item, list.key.text); strings.TrimSpace(text) == "" {
 			continue
 		}
-		if problem := check(text); problem != "" {
+		if strings.LastIndex(text, projectVariable) > 0 {
+			b.refuse(item, "${project} is a whole path, so it can stand only at the start")
+		} else if problem := check(text); problem != "" {
 			b.refuse(item, problem)
 		}
 	}

@@ -31,10 +31,12 @@ func (l *loader) projectPolicy(project string, p *schema.Policies) error {
 		return nil
 	}
 	p.Notes = append(p.Notes, overlooked(path)...)
-	trusted, err := l.trusts(project)
-	if err != nil {
-		p.Notes = append(p.Notes, Problems(err)...)
+	env := l.env // a look outlives the load, and must not keep l alive
+	trust := l.inputs.look(func() reading { return readTrust(env, project) })
+	if trust.failure != "" {
+		p.Notes = append(p.Notes, schema.Problem{Pos: schema.Pos{File: trustFile(env)}, Message: "no project counts as trusted: " + trust.failure})
 	}
+	trusted := trust.text != ""
 	role, limit := untrustedProject, int64(maxProjectSize)
 	if trusted {
 		role, limit = trustedProject, maxFileSize
@@ -51,9 +53,10 @@ func (l *loader) projectPolicy(project string, p *schema.Policies) error {
 	if err := file.problem(path); err != nil {
 		return err
 	}
-	if p.Project, err = l.config(path, []byte(file.text), role); err != nil {
+	config, err := l.config(path, []byte(file.text), role)
+	if err != nil {
 		return err
 	}
-	p.Trusted, p.Notes = trusted, append(p.Notes, p.Project.Notes...)
+	p.Project, p.Trusted, p.Notes = config, trusted, append(p.Notes, config.Notes...)
 	return nil
 }

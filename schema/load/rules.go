@@ -45,7 +45,7 @@ func (b *builder) rule(n *node) schema.Rule {
 	}
 	if slices.Equal(rule.Kinds, []schema.Kind{schema.Tool}) { // a URI or a prompt's name may hold anything
 		for _, item := range n.get("match").all() {
-			if strings.ContainsAny(item.text, `,|^$\[{`) && !strings.Contains(item.text, "${") {
+			if strings.ContainsAny(item.text, `,|^$\[{#`) && !strings.Contains(item.text, "${") {
 				b.refuse(item, "match takes names in which only * and ? are special; for several, write a list: [a, b]")
 			}
 		}

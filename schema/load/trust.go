@@ -1,6 +1,7 @@
 package load
 
 import (
+	"errors"
 	"path/filepath"
 	"slices"
 
@@ -22,30 +23,32 @@ type trustList struct {
 
 func trustFile(env schema.Env) string { return filepath.Join(env.Home(), "trust.json") }
 
-func parseTrust(env schema.Env, text []byte) (list trustList, err error) {
-	at := schema.Pos{File: trustFile(env)}
+func parseTrust(text []byte) (list trustList, err error) {
 	err = json.Unmarshal(text, &list)
 	switch {
 	case list.Version > trustVersion:
-		return trustList{}, schema.Problem{Pos: at, Message: "a newer seatbelt wrote this file, so no project counts as trusted; upgrade seatbelt"}
+		return trustList{}, errors.New("a newer seatbelt wrote this file; upgrade seatbelt")
 	case err != nil || list.Version != trustVersion:
-		return trustList{}, schema.Problem{Pos: at, Message: `this file is damaged, so no project counts as trusted; delete it, and run "seatbelt trust" in each project`}
+		return trustList{}, errors.New(`this file is damaged; delete it, and run "seatbelt trust" in each project`)
 	}
 	return list, nil
 }
 
-func (l *loader) trusts(project string) (bool, error) {
-	path := trustFile(l.env)
-	file := l.inputs.read(path, maxFileSize)
-	if file.missing {
-		return false, nil
+// readTrust finds whether a project is trusted, in which case the text is not
+// empty. So a change for another project is no change for this one.
+func readTrust(env schema.Env, project string) reading {
+	file := readFile(trustFile(env), maxFileSize)
+	if file.missing || file.failure != "" {
+		return reading{failure: file.failure}
 	}
-	if err := file.problem(path); err != nil {
-		return false, err
+	list, err := parseTrust([]byte(file.text))
+	if err != nil {
+		return failed(err)
 	}
-	list, err := parseTrust(l.env, []byte(file.text))
-	resolved := l.inputs.look(func() reading { return reading{text: realPath(project)} })
-	return slices.Contains(list.Projects, resolved.text), err
+	if slices.Contains(list.Projects, realPath(project)) {
+		return reading{text: "trusted"}
+	}
+	return reading{}
 }
 
 func realPath(path string) string {
@@ -62,8 +65,8 @@ func SetTrust(env schema.Env, project string, trusted bool) (changed bool, err e
 	err = store.Update(trustFile(env), func(old []byte) ([]byte, error) {
 		list := trustList{Version: trustVersion}
 		if old != nil {
-			if list, err = parseTrust(env, old); err != nil {
-				return nil, err
+			if list, err = parseTrust(old); err != nil {
+				return nil, schema.Problem{Pos: schema.Pos{File: trustFile(env)}, Message: err.Error()}
 			}
 		}
 		if changed = slices.Contains(list.Projects, project) != trusted; !changed {

@@ -37,6 +37,9 @@ func (r *report) refuseDuplicates(root *node) {
 // It leaves n in one form: invalid parts taken out, defaults filled in, and a
 // single value turned into a list where either may be given. what names n.
 func (r *report) validate(n *node, s *shape, what string) bool {
+	if n.block && s.kinds&cue.NumberKind == 0 { // its last line break is no part of a name or a pattern
+		n.text = strings.TrimRight(n.text, "\n")
+	}
 	switch {
 	case r.overwhelmed():
 		return false

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v4"
 
@@ -15,6 +16,7 @@ import (
 // parseYAML returns the file's one document, with aliases and merge keys resolved.
 func (r *report) parseYAML(text []byte) (root *node) {
 	c := yamlConverter{report: r, budget: 1<<20 + len(text)}
+	c.lines = sync.OnceValue(func() []string { return strings.Split(string(text), "\n") })
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	for {
 		var document yaml.Node
@@ -79,6 +81,7 @@ const tagMessage = "a leading ! starts a tag; put the value in quotes"
 
 type yamlConverter struct {
 	*report
+	lines  func() []string
 	alias  *node // the outermost one being expanded, if any
 	budget int   // how much more aliases may expand to: 8 for a value, and 1 for each byte of its text
 }
@@ -107,7 +110,11 @@ func (c *yamlConverter) convert(y *yaml.Node, depth int) *node {
 		n, c.alias = c.convert(y.Alias, depth), outer
 		return n
 	case yaml.ScalarNode:
-		n.text, n.bare, n.kind = y.Value, y.Style == 0, scalarKind(y)
+		n.text, n.kind = y.Value, scalarKind(y)
+		n.bare, n.block = y.Style == 0, y.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0
+		if n.bare {
+			c.refuseSlips(n)
+		}
 		return n
 	}
 	for _, item := range y.Content {
@@ -122,6 +129,20 @@ func (c *yamlConverter) convert(y *yaml.Node, depth int) *node {
 		n.kind, n.children = jsontree.Object, c.members(n.children)
 	}
 	return n
+}
+
+// refuseSlips reports the slips that YAML takes for ordinary text, which would
+// then match nothing.
+func (c *yamlConverter) refuseSlips(n *node) {
+	if strings.IndexAny(n.text, "“”„‘’") == 0 {
+		c.refuse(n, `these are typographic quotes, which YAML takes as part of the text; use " or '`)
+	}
+	if !strings.Contains(n.text, " -") {
+		return
+	}
+	if lines := c.lines(); n.line < len(lines) && !strings.Contains(lines[n.line-1], n.text) && strings.HasPrefix(strings.TrimSpace(lines[n.line]), "-") {
+		c.refuse(n, `the next line is read as more of this text; line up the items of a list, with a space after each "-"`)
+	}
 }
 
 func scalarKind(y *yaml.Node) jsontree.Kind {

@@ -44,12 +44,18 @@ type ExitError = child.ExitError
 
 // Wrap guards one server until it or the client ends, or ctx does.
 func (p *Proxy) Wrap(ctx context.Context, server schema.Server) error {
-	p.label, _ = p.identify(server)
+	p.label = p.Label(server)
 	return p.serve(ctx, p.guard(server))
 }
 
-// identify returns what rules call a server, and how it is shown and told from
-// others. Without a name, its label is its command line or URL, less any secret.
+// Label returns what rules call a server: its name, else its command line or
+// URL without any secret.
+func (p *Proxy) Label(server schema.Server) string {
+	label, _ := p.identify(server)
+	return label
+}
+
+// identify returns a server's label, and how it is shown and told from others.
 func (p *Proxy) identify(server schema.Server) (label string, identity memory.Server) {
 	// The user's own patterns stay out of it, so that editing them makes no new server.
 	words := redact.New(schema.Redact{}).Args(append([]string{cmp.Or(server.URL, server.Command)}, server.Args...))

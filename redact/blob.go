@@ -57,14 +57,14 @@ func oneAlphabet(run []byte) bool {
 // base64 looks inside the run from start to end and the lines that continue it,
 // if their first bytes decode to text or to a private key.
 func (s *scanner) base64(start, end int) {
-	var first [shortestBlob]byte
-	var head [shortestBlob / 4 * 3]byte
-	for i := range first {
-		first[i] = standardDigit(s.text[start+i])
+	var room [shortestBlob / 4 * 3]byte
+	head := decodeHead(room[:3], s.text[start:]) // most identifiers fail on these
+	if head[0] != derSequence && !startsText(head) {
+		return
 	}
-	_, _ = base64.RawStdEncoding.Decode(head[:], first[:]) // the run has only base64 digits
-	key := startsPrivateKey(head[:]) && end-start >= shortestKeyLine
-	if !key && (s.depth >= deepest || !startsText(head[:])) {
+	head = decodeHead(room[:], s.text[start:])
+	key := end-start >= shortestKeyLine && startsPrivateKey(head)
+	if !key && (s.depth >= deepest || !startsText(head)) {
 		return
 	}
 	b := blob{}
@@ -123,15 +123,22 @@ func (s *scanner) wrappedEnd(end, width int, lineBreak string) int {
 	return end
 }
 
-func standardDigit(c byte) byte {
-	switch c {
-	case '-':
-		return '+'
-	case '_':
-		return '/'
+// decodeHead fills head from a run of digits of either base64 alphabet.
+func decodeHead(head, run []byte) []byte {
+	for i, o := 0, 0; o < len(head); i, o = i+4, o+3 {
+		group := digitValues[run[i]]<<18 | digitValues[run[i+1]]<<12 | digitValues[run[i+2]]<<6 | digitValues[run[i+3]]
+		head[o], head[o+1], head[o+2] = byte(group>>16), byte(group>>8), byte(group)
 	}
-	return c
+	return head
 }
+
+var digitValues = func() (values [256]uint32) {
+	for value, c := range "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/" {
+		values[c] = uint32(value)
+	}
+	values['-'], values['_'] = values['+'], values['/']
+	return values
+}()
 
 func startsText(head []byte) bool {
 	for utf8.FullRune(head) {

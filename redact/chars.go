@@ -1,5 +1,8 @@
 package redact
 
+// shortestToken is the length below which a word is hardly a generated secret.
+const shortestToken = 16
+
 // A class is a set of bytes.
 type class uint16
 

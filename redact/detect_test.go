@@ -137,7 +137,7 @@ var secrets = map[string][]string{
 		"machine host login ann password «swordfish»",
 		"Use password: «hunter2».",
 	},
-	"jwt":         {"«" + webToken + "»", "Cookie: id=«" + webToken + "»; a=b", "Authorization: Bearer «" + webToken + "»"},
+	"jwt":         {"«" + signedToken + "»", "Cookie: id=«" + signedToken + "»; a=b", "Authorization: Bearer «" + signedToken + "»"},
 	"email":       {"«ann@example.org»", "Ann <«ann.lee+x@mail.example.co.uk»>.", `to\n«ann@example.org»`, "mailto:«ann@163.com»?subject=x", "«ann@example.org»: hello"},
 	"credit_card": {"«4111111111111111»", "card «4242 4242 4242 4242» 12/30", "«5555-5555-5555-4444».", "«378282246310005»", "«3782 822463 10005»", "a,«6011111111111117»,b", `a\n«2223003122003222»`},
 	"us_ssn":      {"«123-45-6789»", "SSN:«078-05-1120»."},

@@ -3,7 +3,6 @@ package redact
 import (
 	"bytes"
 	"encoding/binary"
-	"encoding/hex"
 	"math/bits"
 	"slices"
 	"sync"
@@ -19,35 +18,66 @@ var shortEscapes = [256]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f
 // unescape decodes JSON's escapes into buffer. Unlike a JSON decoder it takes
 // any text and keeps every other byte, so that an [origin] can lead back.
 func unescape(buffer, text []byte) []byte {
-	const word, ones = 8, 0x0101010101010101
 	out := slices.Grow(buffer[:0], len(text))[:len(text)]
-	i, o := 0, 0
-	for i < len(text) {
-		if i+word < len(text) { // copy a word, and keep what lies before its first backslash
-			w := binary.LittleEndian.Uint64(text[i : i+word])
-			binary.LittleEndian.PutUint64(out[o:o+word], w)
-			w ^= ones * '\\'
-			backslashes := (w - ones) &^ w & (ones << 7)
-			if backslashes == 0 {
-				i, o = i+word, o+word
-				continue
-			}
-			plain := bits.TrailingZeros64(backslashes) / 8
-			i, o = i+plain, o+plain
-			if c := shortEscapes[text[i+1]]; c != 0 {
-				out[o] = c
-				i, o = i+2, o+1
-				continue
-			}
-		} else if text[i] != '\\' {
-			out[o] = text[i]
-			i, o = i+1, o+1
-			continue
+	read, written := 0, 0
+	for {
+		if at(text, read+1) != '\\' { // else perhaps a space in a run of \u
+			read, written = unescapeBlocks(out, text, read, written)
 		}
-		r, width := readEscape(text[i:])
-		i, o = i+width, o+utf8.EncodeRune(out[o:], r)
+		plain := bytes.IndexByte(text[read:], '\\')
+		if plain < 0 {
+			return append(out[:written], text[read:]...)
+		}
+		written += copy(out[written:], text[read:read+plain])
+		for read += plain; at(text, read) == '\\'; {
+			r, width := readEscape(text[read:])
+			read, written = read+width, written+utf8.EncodeRune(out[written:], r)
+		}
 	}
-	return out[:o]
+}
+
+const block = 64
+
+// unescapeBlocks decodes until it meets a \u or nears the end. Source text has
+// an escape every dozen bytes, so it finds a block's backslashes at once and
+// copies whole blocks, which leaves the processor few branches to guess.
+func unescapeBlocks(out, text []byte, read, written int) (int, int) {
+	for read+2*block+2 <= len(text) {
+		from, to := (*[2*block + 2]byte)(text[read:]), (*[2*block + 2]byte)(out[written:])
+		copyBlock((*[block]byte)(to[:]), (*[block]byte)(from[:]))
+		marks := backslashes(from[0:]) | backslashes(from[8:])<<8 | backslashes(from[16:])<<16 | backslashes(from[24:])<<24 |
+			backslashes(from[32:])<<32 | backslashes(from[40:])<<40 | backslashes(from[48:])<<48 | backslashes(from[56:])<<56
+		next, saved := 0, 0
+		for marks != 0 {
+			i := bits.TrailingZeros64(marks) & (block - 1)
+			o, c := (i-saved)&(block-1), shortEscapes[from[i+1]]
+			if c == 0 {
+				return read + i, written + o
+			}
+			to[o] = c
+			copyBlock((*[block]byte)(to[o+1:]), (*[block]byte)(from[i+2:]))
+			marks &^= 3 << i
+			next, saved = i+2, saved+1
+		}
+		next = max(next, block)
+		read, written = read+next, written+next-saved
+	}
+	return read, written
+}
+
+// copyBlock copies in pieces that the compiler moves without a call.
+func copyBlock(to, from *[block]byte) {
+	*(*[16]byte)(to[0:]) = [16]byte(from[0:])
+	*(*[16]byte)(to[16:]) = [16]byte(from[16:])
+	*(*[16]byte)(to[32:]) = [16]byte(from[32:])
+	*(*[16]byte)(to[48:]) = [16]byte(from[48:])
+}
+
+// backslashes returns a bit for each backslash in the first eight bytes of text.
+func backslashes(text []byte) uint64 {
+	const ones, low = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	w := binary.LittleEndian.Uint64(text) ^ ones*'\\'
+	return ^(w&low + low | w | low) * 0x0002040810204081 >> 56
 }
 
 // readEscape reads the escape that text starts with. A backslash that starts
@@ -74,9 +104,12 @@ func readCodeUnit(text []byte) (rune, bool) {
 	if len(text) < 6 || text[0] != '\\' || text[1] != 'u' {
 		return 0, false
 	}
-	var unit [2]byte
-	_, err := hex.Decode(unit[:], text[2:6])
-	return rune(unit[0])<<8 | rune(unit[1]), err == nil
+	var unit rune
+	valid := true
+	for _, c := range text[2:6] {
+		unit, valid = unit<<4|rune(c&0xf+c>>6*9), valid && hexDigit.has(c)
+	}
+	return unit, valid
 }
 
 // An origin leads from offsets in unescaped text, given in rising order, back

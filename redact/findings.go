@@ -25,7 +25,7 @@ type leaf struct {
 // Find looks for secrets of the given types in v, keys included. It does not
 // allocate unless it finds one.
 func (r *Redactor) Find(v jsontree.Value, types Set) Findings {
-	f := Findings{search: search{Redactor: r, want: types}, root: v}
+	f := Findings{search: r.searchFor(types), root: v}
 	f.visit(v, secretName{})
 	return f
 }
@@ -41,13 +41,16 @@ func (f *Findings) visit(v jsontree.Value, name secretName) {
 	case jsontree.Object:
 		paired := false
 		for key, member := range v.Members() {
+			f.keyword = false
 			f.visitLeaf(key, secretName{})
-			text := key.Bytes()
-			if !paired && wordIn(text, "value") {
+			switch {
+			case f.keyword:
+				f.visit(member, nameOf(key.Bytes()))
+			case !paired && wordIn(written(key), "value"):
 				paired = true
 				f.visit(member, cmp.Or(pairName(v), name))
-			} else {
-				f.visit(member, nameOf(text))
+			default:
+				f.visit(member, secretName{})
 			}
 		}
 	case jsontree.String, jsontree.Number:

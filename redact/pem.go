@@ -7,6 +7,7 @@ const (
 	// How much other text may stand between the lines of a key: quotes, line
 	// numbers or a file's name; before the first, headers; after the last, a short line.
 	keyLineGap, keyEdgeGap = 100, 240
+	derSequence            = 0x30
 	armor                  = "-----"
 )
 
@@ -50,7 +51,7 @@ func markerEnd(text []byte, i int) int {
 // keyLine reports whether a run of base64 digits is a line of a key. One that
 // ends the text may have been cut short.
 func (s *scanner) keyLine(start, end int) bool {
-	long := end-start >= shortestKeyLine || end-start >= shortestRun && (start == 0 || end == len(s.text) || at(s.text, end) == '.')
+	long := end-start >= shortestKeyLine || end-start >= shortestToken && (start == 0 || end == len(s.text) || at(s.text, end) == '.')
 	seen := classesIn(s.text[start:end])
 	return long && seen&upper != 0 && seen&lower != 0 && (random(s.text[start:end]) || hasAt(s.text, start, "MI") || bytes.Contains(s.text[start:end], []byte("AAAA")))
 }
@@ -98,7 +99,7 @@ func (s *scanner) keyEnd(i int) int {
 // startsPrivateKey reports whether head starts a private key without armor:
 // OpenSSH's, or a DER sequence in the form of PKCS #1, PKCS #8 or SEC 1.
 func startsPrivateKey(head []byte) bool {
-	if head[0] != 0x30 {
+	if head[0] != derSequence {
 		return hasAt(head, 0, "openssh-key-v1\x00")
 	}
 	version := 2

@@ -93,7 +93,7 @@ func (r *Redactor) Types(names []string) (types Set) {
 func (r *Redactor) Text(text string) string { return r.textNamed(text, secretName{}) }
 
 func (r *Redactor) textNamed(text string, name secretName) string {
-	s := search{Redactor: r, want: All}
+	s := r.searchFor(All)
 	content := []byte(text)
 	matches := s.text(content, name, 0)
 	if len(matches) == 0 {

@@ -50,9 +50,9 @@ func draw(template string, seed uint64) string {
 }
 
 var (
-	githubKey = draw("ghp_<an36>", 0)
-	otherKey  = draw("ghp_<an36>", 1)
-	webToken  = base64.RawURLEncoding.EncodeToString([]byte(`{"alg":"HS256","typ":"JWT"}`)) + "." +
+	githubKey   = draw("ghp_<an36>", 0)
+	otherKey    = draw("ghp_<an36>", 1)
+	signedToken = base64.RawURLEncoding.EncodeToString([]byte(`{"alg":"HS256","typ":"JWT"}`)) + "." +
 		base64.RawURLEncoding.EncodeToString([]byte(`{"sub":"1","email":"ann@example.org"}`)) + draw(".<u43>", 0)
 )
 

@@ -12,8 +12,22 @@ const deepest = 3
 // A search is one look for some types of secret, through any number of texts.
 type search struct {
 	*Redactor
-	want Set
-	tags []tag // of the placeholders met on the way
+	want    Set
+	clues   uint64 // the sieve's bits for those that bear on want
+	tags    []tag  // of the placeholders met on the way
+	keyword bool   // set when one is met
+}
+
+func (r *Redactor) searchFor(want Set) search {
+	ends := &theSieve().ends
+	clues := ends[longRun] | ends[escape]
+	if want&credentials != 0 {
+		clues |= ends[keyword] | ends[atSign]
+	}
+	if want&pii != 0 {
+		clues |= ends[digits] | ends[atSign]
+	}
+	return search{Redactor: r, want: want, clues: clues}
 }
 
 // A match is a secret in a text, or a blob that holds secrets.
@@ -51,8 +65,13 @@ type scanner struct {
 // text returns the secrets in text, in order and without overlaps. The text is
 // the value of name, if that exists.
 func (s *search) text(text []byte, name secretName, depth int) []match {
+	sieve := theSieve()
+	i, state := sieve.advance(text, 0, 0, s.clues)
+	if state&s.clues == 0 && !name.exists() && len(s.patterns) == 0 {
+		return nil
+	}
 	scan := scanner{search: *s, text: text, depth: depth}
-	scan.followClues()
+	scan.followClues(sieve, i, state)
 	if name.exists() {
 		scan.namedValue(name, 0, len(text), data)
 	}
@@ -62,23 +81,14 @@ func (s *search) text(text []byte, name secretName, depth int) []match {
 	if scan.escaped && depth < deepest {
 		scan.underEscapes()
 	}
-	s.tags = scan.tags
+	*s = scan.search
 	return merge(scan.matches)
 }
 
-func (s *scanner) followClues() {
-	sieve := theSieve()
-	wanted := sieve.ends[longRun] | sieve.ends[escape]
-	if s.want&credentials != 0 {
-		wanted |= sieve.ends[keyword] | sieve.ends[atSign]
-	}
-	if s.want&pii != 0 {
-		wanted |= sieve.ends[digits] | sieve.ends[atSign]
-	}
-	var state uint64
-	for i := 0; i < len(s.text); {
-		i, state = sieve.advance(s.text, i, state, wanted)
-		for hits := state & wanted; hits != 0; {
+// followClues goes on from the step that ended at i to the end of the text.
+func (s *scanner) followClues(sieve *sieve, i int, state uint64) {
+	for {
+		for hits := state & s.clues; hits != 0; {
 			c, back, rest := sieve.first(hits)
 			s.follow(c, i-back)
 			hits = rest
@@ -86,6 +96,10 @@ func (s *scanner) followClues() {
 		if s.settled > i {
 			i, state = s.settled, 0
 		}
+		if i > len(s.text) {
+			return
+		}
+		i, state = sieve.advance(s.text, i, state, s.clues)
 	}
 }
 
@@ -94,6 +108,7 @@ func (s *scanner) follow(c clue, i int) {
 	case c == longRun && i >= s.runMark:
 		s.run(i)
 	case c == keyword && i >= s.nameMark:
+		s.keyword = true
 		s.name(i)
 	case c == digits && i >= s.numberMark:
 		s.number(i)

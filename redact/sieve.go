@@ -2,6 +2,7 @@ package redact
 
 import (
 	"math/bits"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -11,7 +12,7 @@ import (
 type clue uint8
 
 const (
-	longRun clue = iota // a token or base64
+	longRun clue = iota // the end of a token, or of a stretch of base64
 	keyword             // part of a name such as password, or of PRIVATE KEY
 	atSign              // an email address, or a password in a URL
 	digits              // a card, an SSN or a phone number
@@ -19,7 +20,7 @@ const (
 )
 
 const (
-	shortestRun = 16
+	shortestRun = 19
 	stride      = 4 // bytes a step
 )
 
@@ -38,39 +39,35 @@ type sieve struct {
 }
 
 var theSieve = sync.OnceValue(func() *sieve {
-	const (
-		anyDigit   = "0123456789 "
-		anyURLSafe = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz_-" + anyDigit
-	)
 	s, bit := new(sieve), 0
 	var passes [256]uint64
 	var firsts uint64
-	lane := func(c clue, choices string) {
+	lane := func(c clue, steps ...func(byte) bool) {
 		firsts |= 1 << bit
-		first := bit
-		for choice := range strings.FieldsSeq(choices) {
-			for _, b := range []byte(choice) {
-				passes[b] |= 1 << bit
+		for i := range len(steps) + stride - 1 {
+			for b := range passes {
+				if i >= len(steps) || steps[i](byte(b)) {
+					passes[b] |= 1 << bit
+				}
+			}
+			if i >= len(steps)-1 {
+				s.ends[c] |= 1 << bit
+				s.lanes[bit].clue, s.lanes[bit].back = c, i+1
 			}
 			bit++
 		}
-		for end := bit - 1; end < bit+stride-1; end++ {
-			s.ends[c] |= 1 << end
-			s.lanes[end].clue, s.lanes[end].back = c, end-first+1
-		}
-		for b := range passes {
-			passes[b] |= (1<<(stride-1) - 1) << bit
-		}
-		bit += stride - 1
 	}
-	lane(longRun, strings.Repeat(anyURLSafe, shortestRun))
-	lane(keyword, "pP aAwW sSdD")      // pass, pwd
-	lane(keyword, "kK eE yYnN")        // key, token
-	lane(keyword, "cC rR eE tTdD")     // secret, credential
-	lane(keyword, "aA uUrR tTeE hHrR") // auth, bearer
-	lane(atSign, "@")
-	lane(digits, strings.Repeat(anyDigit, 3))
-	lane(escape, `\ u/ 0\ 0/`)
+	of := func(choices string) func(byte) bool {
+		return func(b byte) bool { return strings.IndexByte(choices, b) >= 0 }
+	}
+	inRun := func(b byte) bool { return urlSafe.has(b) || b == '+' }
+	lane(longRun, append(slices.Repeat([]func(byte) bool{inRun}, shortestRun), func(b byte) bool { return !inRun(b) })...)
+	lane(keyword, of("pP"), of("aAwW"), of("sSdD"))                   // pass, pwd
+	lane(keyword, of("kK"), of("eE"), of("yYnN"))                     // key, token
+	lane(keyword, of("cCaA"), of("rRuU"), of("eEtT"), of("tTdDhHrR")) // secret, credential, auth, bearer
+	lane(atSign, of("@"))
+	lane(digits, digit.has, digit.has, digit.has)
+	lane(escape, of(`\`), of("u/"), of(`0\`), of("0/"))
 
 	s.starts = firsts * (1<<stride - 1)
 	for place := range s.tables {

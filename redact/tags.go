@@ -139,7 +139,7 @@ func keyed(key, purpose string, data []byte) []byte {
 func (s *scanner) noteTag(end int) {
 	const longestType = 100
 	start := end - tagLength
-	if start < 0 || skip(s.text[:end], start, hexDigit) < end || !bytes.Contains(s.text[max(0, start-longestType):start], []byte("REDACTED")) {
+	if start < 0 || !only(s.text[start:end], hexDigit) || !bytes.Contains(s.text[max(0, start-longestType):start], []byte("REDACTED")) {
 		return
 	}
 	var g tag

@@ -39,7 +39,7 @@ func (n secretName) fits(value []byte, in setting) bool {
 	case !n.sure && n.kind == password:
 		return mixed && len(value) >= 6 && seen&(dot|plusOrSlash) == 0 || generated(value)
 	case !n.sure:
-		return generated(value) && (n.word == "token" || n.word == "auth" || len(value) >= shortestRun)
+		return generated(value) && (n.word == "token" || n.word == "auth" || len(value) >= shortestToken)
 	case n.kind != password && len(value) < 6, seen&letter == 0 && (len(value) < 4 || seen&digit == 0):
 		return false
 	case generated(value):
@@ -83,7 +83,7 @@ func expression(value []byte, in setting) bool {
 	switch {
 	case bytes.IndexByte([]byte("&*!@(-:|>/^~?=+"), value[0]) >= 0 || bytes.ContainsAny(value, "([{<|"):
 		return !random(value) || !only(value, base64Any|equals)
-	case random(value) && len(value) >= shortestRun:
+	case random(value) && len(value) >= shortestToken:
 		return false
 	case seen&dot != 0 && only(value, dotted):
 		return true

@@ -110,9 +110,12 @@ func (s *scanner) afterColon(name secretName, start, colon int) {
 	line := skipBack(s.text, start-longestName, start, blank|hyphen)
 	if value > colon+1 && (line == 0 || s.text[line-1] == '\n' || hasAt(s.text, line-2, `\n`)) {
 		s.value(name, value, inCode, lineEnd)
-	} else {
-		s.value(name, value, inCode, unsure)
+		return
 	}
+	if value == colon+1 && pastQuote(s.text, value) == value {
+		name.sure = false // as in user:password:uid
+	}
+	s.value(name, value, inCode, unsure)
 }
 
 // pairedValue returns where the value starts in `name: X, value: Y`, as YAML,
@@ -134,10 +137,19 @@ func pairedValue(text []byte, i int) int {
 	return skip(text, sign+1, blank)
 }
 
-// inNetrc reports whether `login NAME` comes before i, and `machine` shortly before that.
+// inNetrc reports whether `machine HOST login NAME` comes before i.
 func inNetrc(text []byte, i int) bool {
-	words := bytes.Fields(text[max(0, i-2*longestName):i])
-	return len(words) >= 4 && string(words[len(words)-2]) == "login" && string(words[len(words)-4]) == "machine"
+	floor := i - 2*longestName
+	for _, keyword := range [...]string{"login", "machine"} {
+		i = skipBack(text, floor, skipBack(text, floor, i, space), dotted)
+		if at(text, i-1) == '@' {
+			i = skipBack(text, floor, i-1, dotted)
+		}
+		if i = skipBack(text, floor, i, space) - len(keyword); !hasAt(text, i, keyword) {
+			return false
+		}
+	}
+	return true
 }
 
 // pastQuote returns the end of the quote at i, escaped or not, or i if there is none.
@@ -170,10 +182,20 @@ func (s *scanner) value(name secretName, i int, ifQuoted, ifBare setting) {
 	if next := skip(s.text, end, blank); ifBare == lineEnd && next < len(s.text) && lineBreak(s.text, next) == next && s.text[next] != '#' {
 		ifBare = unsure
 	}
-	if after := at(s.text, end); ifBare == unsure && (after == '(' || after == '[' || after == '{' || after == '<') {
-		return
+	if ifBare != unsure || !operand(s.text, i, end) {
+		s.namedValue(name, i, end, ifBare)
 	}
-	s.namedValue(name, i, end, ifBare)
+}
+
+// operand reports whether the punctuation after a word shows it to be code.
+func operand(text []byte, start, end int) bool {
+	switch after := at(text, end); after {
+	case '(', '[', '{', '<':
+		return true
+	case ',', ';', ')', '}':
+		return (after != ',' || at(text, end+1) != ' ') && !digit.has(text[start]) && only(text[start:end], alnum|underscore) && !random(text[start:end])
+	}
+	return false
 }
 
 // closingQuote returns the end of the string that starts at i, after a quote
@@ -228,8 +250,9 @@ func (s *scanner) authorization(i, limit int) {
 	}
 	end := s.credentialEnd(start)
 	value := s.text[start:end]
-	plain := classesIn(value)&(digit|equals) == 0 && !random(value)
-	if len(value) >= 6 && literal(value) && (generated(value) || start > i && (!plain || len(value) >= 12 && !mentions(value, "token", "key", "authentication", "authorization", "credential"))) {
+	padded := bytes.HasSuffix(value, []byte("=")) && len(value)%4 == 0
+	plain := classesIn(value)&digit == 0 && !padded && !random(value)
+	if len(value) >= 6 && literal(value) && (generated(value) || start > i && (!plain || len(value) >= 12 && only(value, dotted) && !mentions(value, "token", "key", "authentication", "authorization", "credential"))) {
 		s.add(bearerToken, start, end)
 	}
 }

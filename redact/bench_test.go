@@ -78,9 +78,9 @@ func BenchmarkSmall(b *testing.B) {
 
 // hostile holds texts that, repeated, make a detector start again and again.
 var hostile = []string{
-	"x", "1", "1 ", "111-", "+1 111 ", "@", "a@", "a@a.", "://a:", "://a:b@", `\`, `\u0041`, `\\\\u005c`, "sk-", "sk-a.", "AKIA-", "eyJ-", "eyJhbGciOiJub25lIn0x.", "ghs_.", "ghs_................",
+	"x", "1", "1 ", "111-", "+1 111 ", "@", "a@", "a@a.", "://a:", "://a:b@", `\`, `\u0041`, `\\\\u005c`, "sk-", "sk-a.", "AKIA-", "eyJ-", "eyJhbGciOiJub25lIn0x.", "ghs_xxxxxxxxxxxxxxxxxxxx.",
 	"key", "key ", "password=", "password ", `password="`, `password:\"`, "password: a1 ", "<password>", "bearer ", "authorization:", "token\n value:",
-	"-----BEGIN PRIVATE KEY", "END PRIVATE KEY ", "YWFh", strings.Repeat("YWFh", 16) + "\n", "aaaaaaaaaaaaaaaa.", "REDACTED:00000000000000000000 ",
+	"-----BEGIN PRIVATE KEY", "END PRIVATE KEY ", "YWFh", strings.Repeat("YWFh", 16) + "\n", "aaaaaaaaaaaaaaaaaaaa.", "REDACTED:00000000000000000000 ",
 }
 
 // BenchmarkHostile shows that time is linear: both sizes of a text run at one speed.

@@ -12,8 +12,9 @@ import (
 // value does, also across a [jsontree.Doc.Move]. The zero Findings hold none.
 type Findings struct {
 	search
-	root   jsontree.Value
-	leaves []leaf // in text order
+	root     jsontree.Value
+	leaves   []leaf // in text order
+	lastLong leaf   // results often have a text twice: as content and as structuredContent
 }
 
 // A leaf is a string, key or number that holds secrets.
@@ -69,16 +70,30 @@ func pairName(pair jsontree.Value) secretName {
 }
 
 func (f *Findings) visitLeaf(v jsontree.Value, name secretName) {
+	const worthComparing = 1 << 10
 	text := written(v)
-	if bytes.IndexByte(text, '\\') >= 0 {
-		buffer := buffers.Get().(*[]byte)
-		defer buffers.Put(buffer)
-		*buffer = unescape(*buffer, text)
-		text = *buffer
+	var matches []match
+	if len(text) < worthComparing || name.exists() {
+		matches = f.escapedText(text, name)
+	} else {
+		if !bytes.Equal(v.Raw(), f.lastLong.value.Raw()) {
+			f.lastLong = leaf{v, f.escapedText(text, name)}
+		}
+		matches = f.lastLong.matches
 	}
-	if matches := f.text(text, name, 0); len(matches) > 0 {
+	if len(matches) > 0 {
 		f.leaves = append(f.leaves, leaf{v, matches})
 	}
+}
+
+func (s *search) escapedText(text []byte, name secretName) []match {
+	if bytes.IndexByte(text, '\\') < 0 {
+		return s.text(text, name, 0)
+	}
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	*buffer = unescape(*buffer, text)
+	return s.text(*buffer, name, 0)
 }
 
 // written returns a number's text, or what stands between a string's quotes.

@@ -58,7 +58,7 @@ func nameOf(name []byte) secretName {
 	case "password", "passwd", "passphrase", "passcode":
 		n.kind, n.sure = password, true
 	case "pass", "pwd":
-		n.kind, n.sure = password, wordIn(before, withPasswords...) || n.word == "pwd" && len(before) == 0
+		n.kind, n.sure = password, wordIn(before, withPasswords...) || n.word == "pwd" && len(before) == 0 && string(name) != "PWD"
 		if !n.sure && len(before) > 0 && !variable || string(name) == "PASS" {
 			return secretName{}
 		}

@@ -73,7 +73,7 @@ func (s *search) text(text []byte, name secretName, depth int) []match {
 	scan := scanner{search: *s, text: text, depth: depth}
 	scan.followClues(sieve, i, state)
 	if name.exists() {
-		scan.namedValue(name, 0, len(text), data)
+		scan.namedValue(name, 0, len(text), member)
 	}
 	for _, p := range s.patterns {
 		scan.userPattern(p)

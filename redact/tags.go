@@ -59,7 +59,7 @@ func NewTags(home string) *Tags {
 // made, also inside base64. If the key cannot be read, any tagged placeholder
 // counts, and the error says why. Carried never writes.
 func (t *Tags) Carried(v jsontree.Value) (bool, error) {
-	tags := (&Redactor{}).Find(v, 0).tags
+	tags := new(Redactor).Find(v, 0).tags
 	if len(tags) == 0 {
 		return false, nil
 	}

@@ -6,7 +6,8 @@ import "bytes"
 type setting int
 
 const (
-	data    setting = iota // a JSON member, an element, a variable of the environment
+	member  setting = iota // of a message itself, or a command's argument
+	data                   // in text: a JSON member, an element, a variable of the environment
 	inList                 // unquoted in a URL's query or a connection string
 	inCode                 // quoted, after a bare name
 	lineEnd                // unquoted and alone after `name:`, as in YAML
@@ -18,7 +19,7 @@ const judged = 200
 
 // namedValue adds the value of name, if it is a secret and not a word about one.
 func (s *scanner) namedValue(name secretName, start, end int, in setting) {
-	if name.word == "authorization" || hasFoldAt(s.text[:end], start, "bearer") && at(s.text, start+len("bearer")) == ' ' {
+	if name.word == "authorization" {
 		s.authorization(start, end)
 	} else if value := s.text[start:min(end, start+judged)]; len(value) >= 3 && name.fits(value, in) && literal(value) {
 		s.add(name.kind, start, end)
@@ -39,7 +40,8 @@ func (n secretName) fits(value []byte, in setting) bool {
 	case !n.sure && n.kind == password:
 		return mixed && len(value) >= 6 && seen&(dot|plusOrSlash) == 0 || generated(value)
 	case !n.sure:
-		return generated(value) && (n.word == "token" || n.word == "auth" || len(value) >= shortestToken)
+		short := n.word == "auth" || n.word == "token" && in != inList // not a badge's
+		return generated(value) && (short || len(value) >= shortestToken)
 	case n.kind != password && len(value) < 6, seen&letter == 0 && (len(value) < 4 || seen&digit == 0):
 		return false
 	case generated(value):
@@ -49,12 +51,16 @@ func (n secretName) fits(value []byte, in setting) bool {
 	}
 
 	// What is left is words, which may name a secret rather than be one.
-	echo := mentions(value, n.word, "password")
+	echo := mentions(value, n.word, "password", "pass")
 	switch {
 	case only(value, upper|underscore) && seen&underscore != 0, seen&nonASCII != 0 && only(value, letter|nonASCII|hyphen):
 		return false
-	case in <= inList:
-		return !echo || only(value, lower|hyphen) && len(value) > len(n.word)+len("api-") || n.word == "secret" && len(value) > len(n.word)
+	case in == member:
+		return !echo || only(value, lower|hyphen|underscore) && !wordIn(value, n.word)
+	case mentions(value, "test", "mock"):
+		return false
+	case in <= inList: // people choose such passwords and secrets, but not such tokens
+		return !echo || n.word != "token" && only(value, lower|hyphen) && len(value) > len(n.word)+len("api-")
 	case in == unsure:
 		return n.kind == password && !only(value, dotted) && !echo
 	}
@@ -72,8 +78,7 @@ func generated(value []byte) bool {
 			return false
 		}
 	}
-	address := len(value) == 42 && hasAt(value, 0, "0x") // of a token on a blockchain
-	return len(value) >= 8 && !address && (random(value) || len(value) >= 12 && digits >= 5 && classesIn(value)&letter != 0)
+	return len(value) >= 8 && (random(value) || len(value) >= 12 && digits >= 5 && classesIn(value)&letter != 0)
 }
 
 // expression reports whether an unquoted value reads as code: a variable, a
@@ -85,7 +90,7 @@ func expression(value []byte, in setting) bool {
 		return !random(value) || !only(value, base64Any|equals)
 	case random(value) && len(value) >= shortestToken:
 		return false
-	case seen&dot != 0 && only(value, dotted):
+	case seen&dot != 0 && only(value, dotted), seen&equals != 0 && value[len(value)-1] != '=':
 		return true
 	case only(value, alnum|underscore) && mentions(value, "password", "passwd", "pass", "pwd", "pw", "passphrase", "secret", "token", "key", "int", "uint", "utf"):
 		return in == unsure && !only(value, lower|digit) || seen&digit == 0
@@ -100,7 +105,7 @@ func prose(value []byte) bool {
 }
 
 var (
-	plainValues  = []string{"null", "nil", "none", "undefined", "true", "false", "yes", "off", "string", "str", "text", "bytes", "bool", "boolean", "int", "number", "any", "object", "unknown", "never", "required", "optional", "empty", "unset", "hidden", "masked", "value", "changeme", "todo", "tbd", "read", "write", "inherit"}
+	plainValues  = []string{"null", "nil", "none", "undefined", "true", "false", "yes", "off", "string", "str", "text", "bytes", "bool", "boolean", "int", "number", "any", "object", "unknown", "never", "required", "optional", "empty", "unset", "hidden", "masked", "value", "changeme", "todo", "tbd", "read", "write", "inherit", "files", "compat"}
 	standInWords = []string{"your", "here", "example", "placeholder", "redacted", "replace", "insert", "change", "dummy", "fake", "sample", "xxx", "xxxx"}
 	references   = []string{"${", "$(", "{{", "#{", "%(", "<%", "://", "...", "…", "***", "xxxxx", "XXXXX", "process.env", "REDACTED"}
 )
@@ -119,11 +124,13 @@ func literal(value []byte) bool {
 	}
 	first, last, rest := value[0], value[len(value)-1], value[1:]
 	isRandom := random(value)
+	const blockchainAddress = 42 // longer hex numbers are keys
 	switch {
 	case first == '{' && last == '}', first == '<', first == '[' && last == ']', first == '(' && last == ')', first == last && bytes.IndexByte([]byte("%+.@"), first) >= 0:
 	case first == '$' && !isRandom && only(rest, dotted), first == '%' && len(value) <= len("%[1]s"), first == ',', first == ')', first == ';':
 	case first == '/' && (!isRandom || !only(value, base64Std|equals)), hasAt(value, 0, "./"), hasAt(value, 0, "../"), hasAt(value, 0, "~/"), hasAt(value, 1, `:\`), hasAt(value, 0, "arn:"):
-	case version(value):
+	case version(value), first == '\\':
+	case hasAt(bytes.TrimPrefix(value, []byte("-")), 0, "0x") && len(value) <= blockchainAddress:
 	case !isRandom && mentions(value, standInWords...):
 	default:
 		return true

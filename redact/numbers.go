@@ -5,76 +5,6 @@ import (
 	"slices"
 )
 
-// address looks at the @ at i: it may end a URL's password or join an email address.
-func (s *scanner) address(i int) {
-	if !s.urlPassword(i) && s.want&email.set() != 0 {
-		s.email(i)
-	}
-}
-
-// urlPassword reports whether the @ at i ends the user part of a URL, and adds
-// the password in it.
-func (s *scanner) urlPassword(i int) bool {
-	start, colon := i, -1
-	for ; start > s.atMark; start-- {
-		c := s.text[start-1]
-		if c == '/' || c <= ' ' || c == '"' {
-			break
-		}
-		if c == ':' {
-			colon = start - 1
-		}
-	}
-	s.atMark = i
-	if !hasAt(s.text, start-len("://"), "://") {
-		return false
-	}
-	// A password may hold an @ of its own: the host follows the last one.
-	for next := i + 1; ; next++ {
-		c := at(s.text, next)
-		if c == '@' {
-			i = next
-		} else if !dotted.has(c) && bytes.IndexByte([]byte("!$%*+=^~"), c) < 0 {
-			break
-		}
-	}
-	s.atMark = i + 1
-	if colon >= 0 && !bytes.ContainsAny(s.text[start:colon], "?#[") && literal(s.text[colon+1:i]) && !sampleURLPassword(s.text[colon+1:i]) {
-		s.add(password, colon+1, i)
-	}
-	return true
-}
-
-func sampleURLPassword(value []byte) bool {
-	return len(value) < 2 || wordIn(value, "password", "pass", "passwd", "pwd", "pw", "token", "port")
-}
-
-func (s *scanner) email(i int) {
-	const longestLocal = 64
-	start := i
-	for start > i-longestLocal && (dotted.has(at(s.text, start-1)) || at(s.text, start-1) == '+') {
-		start--
-	}
-	start = skip(s.text[:i], pastEscape(s.text[:i], start), dot|hyphen|plusOrSlash)
-	end := skipBack(s.text, i, skip(s.text, i+1, alnum|hyphen|dot), dot|hyphen)
-	domain := s.text[i+1 : max(end, i+1)]
-	last := bytes.LastIndexByte(domain, '.')
-	if start == i || last < 1 || !alnum.has(domain[0]) {
-		return
-	}
-	top, first := domain[last+1:], domain[:bytes.IndexByte(domain, '.')]
-	switch after := at(s.text, end); {
-	case len(top) < 2 || !only(top, lower) && !only(top, upper):
-	case wordIn(top, "png", "jpg", "jpeg", "gif", "svg", "webp", "avif", "ico", "js", "mjs", "ts", "css", "json", "html", "txt", "go", "tgz", "gz", "zip", "patch", "service", "socket", "target"):
-	case only(bytes.TrimPrefix(first, []byte("v")), digit) && digit.has(domain[len(first)+1]): // pkg@1.0.0-beta.rc
-	case string(s.text[start:i]) == "git" || after == ':' && (dotted.has(at(s.text, end+1)) || at(s.text, end+1) == '/' || at(s.text, end+1) == '~'): // git@host:path
-	case after == '(' || after == '_': // code: a@b.dot(c)
-	case wordIn(domain[:last], "openssh", "libssh"): // the names of SSH's algorithms
-	default:
-		s.add(email, start, end)
-	}
-}
-
 // number looks at the digits around i, which may start a card, an SSN or a phone number.
 func (s *scanner) number(i int) {
 	start := skipBack(s.text, s.numberMark, i, digit)
@@ -82,7 +12,7 @@ func (s *scanner) number(i int) {
 	if at(s.text, start-1) == '%' {
 		start = pastEscape(s.text, start)
 	}
-	if s.numberMark-start < 10 && bytes.IndexByte([]byte(" -.)"), at(s.text, s.numberMark)) < 0 {
+	if s.numberMark-start < 10 && !separatesDigits(at(s.text, s.numberMark)) {
 		return
 	}
 	if end := s.card(start); end > 0 {
@@ -93,6 +23,8 @@ func (s *scanner) number(i int) {
 		s.phone(start)
 	}
 }
+
+func separatesDigits(c byte) bool { return c == ' ' || c == '-' || c == '.' || c == '(' || c == ')' }
 
 // addNumber adds a number unless it is part of a longer id, fraction or list.
 func (s *scanner) addNumber(k kind, start, end int) {
@@ -178,7 +110,7 @@ var phoneLayouts = [...]string{"000-000-0000", "000.000.0000", "(000) 000-0000",
 func (s *scanner) phone(group int) {
 	const longestLead = len("+44 (0) 20 ")
 	lead := group
-	for lead > group-longestLead && bytes.IndexByte([]byte("0123456789 -.()"), at(s.text, lead-1)) >= 0 {
+	for lead > group-longestLead && (digit.has(at(s.text, lead-1)) || separatesDigits(at(s.text, lead-1))) {
 		lead--
 	}
 	if at(s.text, lead-1) == '+' && s.internationalPhone(lead-1) {
@@ -207,7 +139,7 @@ func (s *scanner) internationalPhone(plus int) bool {
 			break
 		}
 		end, count, i = next, count+next-i, next
-		for i < end+2 && bytes.IndexByte([]byte(" -.()"), at(s.text, i)) >= 0 {
+		for i < end+2 && separatesDigits(at(s.text, i)) {
 			i++
 		}
 	}

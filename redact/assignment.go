@@ -86,7 +86,7 @@ func (s *scanner) afterEquals(name secretName, start, end int) {
 	before := at(s.text, start-1)
 	firstInLine := before == 0 || newline.has(before) || hasAt(s.text, start-2, `\n`)
 	switch {
-	case before == '?' || before == '&' || before == ';' && upper.has(s.text[start]):
+	case before == '?' || before == '&' || before == '#' && name.word == "token" || before == ';' && upper.has(s.text[start]):
 		s.value(name, end+1, inCode, inList)
 	case classesIn(s.text[start:end])&lower == 0:
 		s.value(name, end+1, data, data)
@@ -189,11 +189,11 @@ func (s *scanner) value(name secretName, i int, ifQuoted, ifBare setting) {
 
 // operand reports whether the punctuation after a word shows it to be code.
 func operand(text []byte, start, end int) bool {
-	switch after := at(text, end); after {
+	switch after := at(text, skip(text, end, blank)); after {
 	case '(', '[', '{', '<':
-		return true
+		return after == text[end]
 	case ',', ';', ')', '}':
-		return (after != ',' || at(text, end+1) != ' ') && !digit.has(text[start]) && only(text[start:end], alnum|underscore) && !random(text[start:end])
+		return (after != ',' || at(text, end+1) != ' ') && !digit.has(at(text, start)) && only(text[start:end], alnum|underscore) && !random(text[start:end])
 	}
 	return false
 }
@@ -232,6 +232,7 @@ func bareEnd(text []byte, i int, in setting) int {
 			if in != unsure && in != inList && next > ' ' && !quote.has(next) && next != '\\' {
 				continue
 			}
+		case c == '&' && in == unsure && at(text, skip(text, i+1, urlSafe)) == '=':
 		case in == inList && (c == '&' || c == '#' || c == '>'):
 		case in == unsure && (c == '(' || c == '[' || c == '{' || c == '<' || c == '}' || c == ']' || c == '.' && next <= ' '):
 		default:

@@ -108,7 +108,7 @@ func (r *Redactor) Args(commandLine []string) []string {
 	words := make([]string, len(commandLine))
 	var flag secretName
 	for i, word := range commandLine {
-		if !strings.HasPrefix(word, "-") {
+		if !strings.HasPrefix(word, "-") || flag.exists() && !strings.Contains(word, "=") && generated([]byte(word)) {
 			words[i], flag = r.textNamed(word, flag), secretName{}
 			continue
 		}

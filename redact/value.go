@@ -14,8 +14,10 @@ const (
 	unsure                 // unquoted, where code has an expression
 )
 
-// judged is how much of a value decides whether it is a secret.
-const judged = 200
+const (
+	judged       = 200 // how much of a value decides whether it is a secret
+	shortestWord = 6   // a shorter value is a secret only where there is no doubt
+)
 
 // namedValue adds the value of name, if it is a secret and not a word about one.
 func (s *scanner) namedValue(name secretName, start, end int, in setting) {
@@ -29,42 +31,55 @@ func (s *scanner) namedValue(name secretName, start, end int, in setting) {
 // fits reports whether value is likely to be the secret that n names.
 func (n secretName) fits(value []byte, in setting) bool {
 	seen := classesIn(value)
-	mixed := seen&digit != 0 && seen&letter != 0
 	switch {
 	case seen&newline != 0:
 		return false
 	case seen&blank != 0:
-		return n.sure && n.kind == password && !prose(value)
+		return n.sure && n.kind == password && passphrase(value, in)
 	case in >= lineEnd && expression(value, in):
 		return false
-	case !n.sure && n.kind == password:
-		return mixed && len(value) >= 6 && seen&(dot|plusOrSlash) == 0 || generated(value)
 	case !n.sure:
-		short := n.word == "auth" || n.word == "token" && in != inList // not a badge's
-		return generated(value) && (short || len(value) >= shortestToken)
-	case n.kind != password && len(value) < 6, seen&letter == 0 && (len(value) < 4 || seen&digit == 0):
+		return n.fitsInDoubt(value, in)
+	case n.kind != password && len(value) < shortestWord, seen&letter == 0 && (len(value) < 4 || seen&digit == 0):
 		return false
 	case generated(value):
 		return true
 	case seen&digit != 0:
 		return n.kind == password || in < unsure
 	}
+	return n.fitsWords(value, in)
+}
 
-	// What is left is words, which may name a secret rather than be one.
-	echo := mentions(value, n.word, "password", "pass")
+// fitsInDoubt judges the value of a name that also has innocent uses.
+func (n secretName) fitsInDoubt(value []byte, in setting) bool {
+	seen := classesIn(value)
+	chosen := len(value) >= shortestWord && seen&digit != 0 && seen&letter != 0 && seen&(dot|plusOrSlash) == 0
 	switch {
-	case only(value, upper|underscore) && seen&underscore != 0, seen&nonASCII != 0 && only(value, letter|nonASCII|hyphen):
+	case n.kind == password, n.word == "token" && in == member:
+		return chosen || generated(value)
+	case n.word == "auth", n.word == "token" && in != inList: // a badge's URL has a short token too
+		return generated(value)
+	}
+	return len(value) >= shortestToken && generated(value)
+}
+
+// fitsWords judges a value without digits, which may name a secret rather than be one.
+func (n secretName) fitsWords(value []byte, in setting) bool {
+	seen := classesIn(value)
+	echo := mentions(value, n.word, "password", "pass") && !bytes.ContainsAny(value, "!@#$")
+	switch {
+	case only(value, upper|underscore) && seen&underscore != 0: // a variable's name
 		return false
 	case in == member:
-		return !echo || only(value, lower|hyphen|underscore) && !wordIn(value, n.word)
-	case mentions(value, "test", "mock"):
+		return !wordIn(value, n.word)
+	case seen&nonASCII != 0 && only(value, letter|nonASCII|hyphen), mentions(value, "test", "mock"): // a translated label, a fixture
 		return false
 	case in <= inList: // people choose such passwords and secrets, but not such tokens
-		return !echo || n.word != "token" && only(value, lower|hyphen) && len(value) > len(n.word)+len("api-")
+		return !echo || n.word != "token" && (mentions(value, "my", "super") || only(value, lower|hyphen) && len(value) > len(n.word)+len("api-"))
 	case in == unsure:
 		return n.kind == password && !only(value, dotted) && !echo
 	}
-	return !echo && (n.kind == password || in == inCode && len(value) >= 8 && only(value, lower))
+	return !echo && len(value) >= shortestWord && (n.kind == password || in == inCode && only(value, lower))
 }
 
 // generated reports whether value looks like a token that a program made.
@@ -88,20 +103,25 @@ func expression(value []byte, in setting) bool {
 	switch {
 	case bytes.IndexByte([]byte("&*!@(-:|>/^~?=+"), value[0]) >= 0 || bytes.ContainsAny(value, "([{<|"):
 		return !random(value) || !only(value, base64Any|equals)
+	case in == unsure && only(value, alnum|underscore) && mentions(value, "password", "passwd", "passphrase", "secret", "token", "key"):
+		return !only(value, lower|digit) || !digit.has(at(value, len(value)-2)) // password2, but not secret123
 	case random(value) && len(value) >= shortestToken:
 		return false
 	case seen&dot != 0 && only(value, dotted), seen&equals != 0 && value[len(value)-1] != '=':
 		return true
-	case only(value, alnum|underscore) && mentions(value, "password", "passwd", "pass", "pwd", "pw", "passphrase", "secret", "token", "key", "int", "uint", "utf"):
-		return in == unsure && !only(value, lower|digit) || seen&digit == 0
+	case len(value) <= len("uint64") && mentions(value, "pass", "pwd", "pw", "int", "uint", "u", "i"):
+		return true
 	}
 	return seen&(digit|hyphen) == 0 && only(value, letter|underscore) && !only(value, lower) && !random(value)
 }
 
-// prose reports whether a value with spaces is a sentence rather than a passphrase.
-func prose(value []byte) bool {
-	return !alnum.has(value[0]) || !alnum.has(value[len(value)-1]) || !only(value, lower|digit|blank|hyphen) ||
-		mentions(value, "password", "passphrase", "the", "a", "is", "to", "be", "for", "of", "or", "not", "no", "must", "your", "too", "string", "required")
+// passphrase reports whether a value with spaces is one, and not a label or a sentence.
+func passphrase(value []byte, in setting) bool {
+	if mentions(value, "password", "passphrase", "the", "a", "is", "to", "be", "for", "of", "or", "not", "no", "must", "your", "too", "at", "string", "required") {
+		return false
+	}
+	mixed := alnum.has(value[0]) && classesIn(value)&(digit|nonASCII|quote) == digit
+	return in == member || mixed || only(value, lower|blank|hyphen) && lower.has(value[0]) && lower.has(value[len(value)-1])
 }
 
 var (
@@ -127,7 +147,7 @@ func literal(value []byte) bool {
 	const blockchainAddress = 42 // longer hex numbers are keys
 	switch {
 	case first == '{' && last == '}', first == '<', first == '[' && last == ']', first == '(' && last == ')', first == last && bytes.IndexByte([]byte("%+.@"), first) >= 0:
-	case first == '$' && !isRandom && only(rest, dotted), first == '%' && len(value) <= len("%[1]s"), first == ',', first == ')', first == ';':
+	case first == '$' && only(rest, dotted) && (classesIn(rest)&digit == 0 || classesIn(rest)&lower == 0), first == '%' && len(value) <= len("%[1]s"), first == ',', first == ')', first == ';':
 	case first == '/' && (!isRandom || !only(value, base64Std|equals)), hasAt(value, 0, "./"), hasAt(value, 0, "../"), hasAt(value, 0, "~/"), hasAt(value, 1, `:\`), hasAt(value, 0, "arn:"):
 	case version(value), first == '\\':
 	case hasAt(bytes.TrimPrefix(value, []byte("-")), 0, "0x") && len(value) <= blockchainAddress:

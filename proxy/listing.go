@@ -23,10 +23,7 @@ func (r *relay) listTools(call *wire.Message) {
 	defer cancel()
 	var members []byte
 	if call.Modern() {
-		meta := call.Params.Get("_meta")
-		members = meta.AppendEdited([]byte(`"_meta":`), meta.Remove(func(key jsontree.Value) bool {
-			return !key.Is(mcp.MetaKeyProtocolVersion) && !key.Is(mcp.MetaKeyClientCapabilities) && !key.Is(mcp.MetaKeyClientInfo)
-		})...)
+		members = append([]byte(`"_meta":`), call.Identity()...)
 	}
 	r.catalog.learnWhole(listPages(ctx, &r.own, r.server, members))
 }

@@ -10,7 +10,7 @@ import (
 	"testing"
 )
 
-func TestRealOPADecides(t *testing.T) {
+func TestInteropOPA(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	examples, err := filepath.Abs("../../examples/opa")

@@ -30,7 +30,7 @@ func wantRedacted(t *testing.T, result string, warned bool) {
 	}
 }
 
-func TestTypeScriptAcceptsEditedResultsOfTheFilesystemServer(t *testing.T) {
+func TestInteropTypeScriptAcceptsEditedResultsOfTheFilesystemServer(t *testing.T) {
 	t.Parallel()
 	for _, version := range []string{"v1", "v2-legacy"} {
 		w := newWorld(t).policy(warnsAndRedacts)
@@ -46,7 +46,7 @@ func TestTypeScriptAcceptsEditedResultsOfTheFilesystemServer(t *testing.T) {
 	}
 }
 
-func TestTypeScriptAcceptsEditedResultsUnderAStrictSchema(t *testing.T) {
+func TestInteropTypeScriptAcceptsEditedResultsUnderAStrictSchema(t *testing.T) {
 	t.Parallel()
 	server := sdk.NewServer(&sdk.Implementation{Name: "strict", Version: "1"}, nil)
 	for _, name := range []string{"warned", "plain"} {

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"embed"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+)
+
+func init() {
+	commands = append(commands, kong.DynamicCommand("completion", "Print a shell's completion script.", "", &completionCmd{}),
+		kong.DynamicCommand("complete", "", "", &completeCmd{}, `hidden:""`))
+}
+
+//go:embed completions
+var completionScripts embed.FS
+
+type completionCmd struct {
+	Shell string `arg:"" enum:"bash,zsh,fish" help:"bash, zsh or fish."`
+}
+
+func (*completionCmd) Help() string {
+	return `Add one line to the shell's start-up file:
+
+  source <(seatbelt completion bash)
+  source <(seatbelt completion zsh)
+  seatbelt completion fish | source`
+}
+
+func (c *completionCmd) Run(t *terminal) error {
+	script, err := completionScripts.ReadFile("completions/" + c.Shell)
+	if err == nil {
+		_, err = t.stdout.Write(script)
+	}
+	return err
+}
+
+// completeCmd is what the scripts call. It prints the choices for the last of
+// its words; with none, the shell offers files.
+type completeCmd struct {
+	Words []string `arg:""`
+}
+
+func (c *completeCmd) Run(t *terminal, parsed *kong.Context) error {
+	before, current := c.Words[:len(c.Words)-1], c.Words[len(c.Words)-1]
+	for _, choice := range choices(parsed.Model.Node, before, current) {
+		if choice != "" && strings.HasPrefix(choice, current) {
+			fmt.Fprintln(t.stdout, choice)
+		}
+	}
+	return nil
+}
+
+func choices(node *kong.Node, before []string, current string) (all []string) {
+	if slices.Contains(before, "--") { // the rest is a server's command line
+		return nil
+	}
+	for _, child := range node.Children {
+		if len(before) > 0 && child.Name == before[0] {
+			return choices(child, before[1:], current)
+		}
+		if !child.Hidden && len(before) == 0 {
+			all = append(all, child.Name)
+		}
+	}
+	for _, flag := range slices.Concat(node.AllFlags(true)...) {
+		names := []string{"--" + flag.Name, "-" + string(flag.Short)}
+		if len(before) > 0 && slices.Contains(names, before[len(before)-1]) && !flag.IsBool() {
+			return flag.EnumSlice()
+		}
+		if strings.HasPrefix(current, "-") {
+			all = append(all, names[0])
+		}
+	}
+	for _, argument := range node.Positional {
+		all = append(all, argument.EnumSlice()...)
+	}
+	return all
+}

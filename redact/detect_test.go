@@ -178,7 +178,7 @@ var lookAlikes = []string{
 	"DB_PASSWORD=", "DB_PASSWORD=$OTHER", "DB_PASSWORD=<your password>", "API_KEY=your_api_key_here", "PWD=/home/ann", "PASSWORD_FILE=/run/secrets/db", "PASSWORD_MIN_LENGTH=12", "password: !secret db", "id-token: write",
 	"Enter your password: it must be long.", "The password is never stored.", "/etc/passwd: regular", "--- PASS: TestX1 (0.00s)", "secretName: tls-cert-2024", "PUBLIC_KEY=<an40>", `{"key": "<an40>"}`, `credentials: "include"`,
 	"TIOCSETVERAUTH = 0x8004741c", "Password: password16,\n", "group:password:GID:users", `WWW-Authenticate: Bearer realm="a"`, "badge.svg?token=<an10>", `{"access_token": "new-access-token"}`, "adds PWD=dir",
-	"PrivateKey: testRSA2048PrivateKey\n", "reset({ password: first1 })", "password = password2", "password: [u8; 32]",
+	"c.PrivateKey = testRSA2048PrivateKey\n", `RefreshToken: "expired"`, "reset({ password: first1 })", "password = password2", "password: [u8; 32]",
 	"https://user:password@host/", "postgres://app:${PASSWORD}@db/app", "https://%s:%s@host", "http://host:8080/a@b",
 	`"integrity": "sha512-<b86>=="`, "h1:<b43>=", "commit <hex40>", "sha256:<hex64>", "data:image/png;base64,iVBORw0KGgo<b4000>/AKIA<cap16>/<b4000>",
 	"-----BEGIN " + "PRIVATE KEY-----", `strings.HasPrefix(s, "-----BEGIN RSA ` + `PRIVATE KEY-----") && strings.HasSuffix(s, "-----END RSA PRIVATE KEY-----")`,

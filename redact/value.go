@@ -79,7 +79,7 @@ func (n secretName) fitsWords(value []byte, in setting) bool {
 	case in == unsure:
 		return n.kind == password && !only(value, dotted) && !echo
 	}
-	return !echo && len(value) >= shortestWord && (n.kind == password || in == inCode && only(value, lower))
+	return !echo && len(value) >= shortestWord && (n.kind == password || n.word == "secret" && in == inCode && only(value, lower))
 }
 
 // generated reports whether value looks like a token that a program made.
@@ -104,7 +104,7 @@ func expression(value []byte, in setting) bool {
 	case bytes.IndexByte([]byte("&*!@(-:|>/^~?=+"), value[0]) >= 0 || bytes.ContainsAny(value, "([{<|"):
 		return !random(value) || !only(value, base64Any|equals)
 	case in == unsure && only(value, alnum|underscore) && mentions(value, "password", "passwd", "passphrase", "secret", "token", "key"):
-		return !only(value, lower|digit) || !digit.has(at(value, len(value)-2)) // password2, but not secret123
+		return !digit.has(at(value, len(value)-2)) // password2, but not secret123
 	case random(value) && len(value) >= shortestToken:
 		return false
 	case seen&dot != 0 && only(value, dotted), seen&equals != 0 && value[len(value)-1] != '=':

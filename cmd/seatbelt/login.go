@@ -56,12 +56,7 @@ func configuredServer(env schema.Env, policy, name string) (schema.Server, error
 	if err != nil {
 		return schema.Server{}, err
 	}
-	for _, server := range policies.Base.Servers {
-		if server.Name == name {
-			return server, nil
-		}
-	}
-	return schema.Server{}, fmt.Errorf("%s has no server %q", policies.Base.File, name)
+	return serverNamed(policies.Base, name)
 }
 
 type loginCmd struct {

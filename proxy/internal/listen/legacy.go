@@ -82,6 +82,17 @@ func (l *listener) session(r *http.Request) (k *link, status int, reason string)
 	return k, 0, ""
 }
 
+// failQuestion sees that whoever asked does not wait for ever, if m is a reply with a Fault.
+func (l *listener) failQuestion(r *http.Request, m *wire.Message) {
+	if m.Kind != wire.Response || m.ID == "" {
+		return
+	}
+	if k, _, _ := l.session(r); k != nil {
+		defer l.links.release(k)
+		_ = k.send(wire.NewError(m.ID, m.Fault.Code, "seatbelt refused the client's reply: "+m.Fault.Reason)) // if it has ended, nobody waits
+	}
+}
+
 func (l *listener) get(w http.ResponseWriter, r *http.Request) {
 	k, status, reason := l.session(r)
 	if k == nil {

@@ -15,7 +15,6 @@ import (
 
 	"github.com/seatbelt/seatbelt/proxy/internal/mirror"
 	"github.com/seatbelt/seatbelt/proxy/internal/wire"
-	"github.com/seatbelt/seatbelt/schema/jsontree"
 )
 
 const (
@@ -29,6 +28,7 @@ var errEnded = errors.New("the connection to the server has ended")
 // A link is one connection, and the way back to the HTTP requests that use it.
 type link struct {
 	key      linkKey
+	refused  func(*wire.Message)
 	unwanted chan struct{} // closed to end it
 	dialled  chan struct{} // closed once conn or err is set
 	conn     wire.Conn
@@ -43,7 +43,7 @@ type link struct {
 	legacyServer atomic.Bool // it turned server/discover away, so nobody will come back
 
 	mu        sync.Mutex
-	ended     bool
+	ended     error                 // why the connection is over; nil until it is
 	exchanges map[wire.ID]*exchange // by the id that the server sees
 	progress  map[wire.ID]*exchange // by the token that the server sees
 	begun     int                   // how many exchanges there have been
@@ -62,9 +62,9 @@ type exchange struct {
 	wantsLogs       bool
 }
 
-func newLink(key linkKey) *link {
+func newLink(key linkKey, refused func(*wire.Message)) *link {
 	k := &link{
-		key: key, unwanted: make(chan struct{}), dialled: make(chan struct{}),
+		key: key, refused: refused, unwanted: make(chan struct{}), dialled: make(chan struct{}),
 		exchanges: map[wire.ID]*exchange{}, progress: map[wire.ID]*exchange{},
 	}
 	k.side.resumable = true
@@ -90,13 +90,14 @@ func (k *link) run(ctx context.Context, dial wire.Dial, session string, retire f
 		}()
 		err = k.conn.Wait()
 	}
+	err = cmp.Or(err, errEnded)
 	retire()
 	k.mu.Lock()
-	k.ended = true
+	k.ended = err
 	unanswered := slices.Collect(maps.Values(k.exchanges))
 	k.mu.Unlock()
 	for _, x := range unanswered {
-		k.fail(x, cmp.Or(err, errEnded))
+		k.fail(x, err)
 	}
 	k.side.finish(nil, 0)
 }
@@ -115,19 +116,30 @@ func (k *link) send(m *wire.Message) error {
 func (k *link) begin(m *wire.Message, plain bool) (*exchange, *wire.Fault) {
 	x := &exchange{Ticket: m.Ticket(), token: wire.ReadID(m.Meta(progressToken)), wantsLogs: m.Meta(mcp.MetaKeyLogLevel).Exists()}
 	x.plain, x.resumable = plain, !k.key.modern()
-	var edits []jsontree.Edit
 	k.mu.Lock()
 	if k.key.modern() {
-		edits = k.disguise(x, m)
+		k.disguise(x)
 	}
-	fault := k.register(x)
-	ended := k.ended
+	fault, err := k.register(x), k.ended
 	k.mu.Unlock()
 	if fault != nil {
 		return nil, fault
 	}
-	if err := k.send(m.Edit(edits...)); err != nil || ended {
-		k.fail(x, cmp.Or(err, errEnded))
+	if x.ownID != nil {
+		m = m.Swap(m.Root.Get("id"), x.ID.JSON())
+	}
+	if x.ownToken != nil {
+		m = m.Swap(m.Meta(progressToken), x.token.JSON())
+	}
+	if err == nil {
+		err = k.send(m)
+	}
+	if err != nil {
+		if _, call := m.Subject(); call {
+			m.Fault = invalid(err.Error())
+			k.refused(m)
+		}
+		k.fail(x, err)
 	}
 	return x, nil
 }

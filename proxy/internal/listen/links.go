@@ -18,6 +18,7 @@ var errFull = errors.New("as many clients as --max-sessions allows are busy; try
 type links struct {
 	ctx     context.Context
 	dial    wire.Dial
+	refused func(*wire.Message)
 	most    int
 	running sync.WaitGroup
 
@@ -35,9 +36,9 @@ type linkKey struct {
 
 func (k linkKey) modern() bool { return k.session == "" }
 
-func newLinks(ctx context.Context, dial wire.Dial, most int, idle time.Duration) *links {
-	ls := &links{ctx: ctx, dial: dial, most: most, byKey: map[linkKey]*link{}}
-	ls.running.Go(func() { ls.sweep(idle) })
+func newLinks(ctx context.Context, o Options, dial wire.Dial, refused func(*wire.Message)) *links {
+	ls := &links{ctx: ctx, dial: dial, refused: refused, most: o.MaxSessions, byKey: map[linkKey]*link{}}
+	ls.running.Go(func() { ls.sweep(o.Idle) })
 	return ls
 }
 
@@ -65,7 +66,7 @@ func (ls *links) open(key linkKey, session func() string) (*link, error) {
 		if len(ls.byKey) >= ls.most && !ls.evict() {
 			return nil, errFull
 		}
-		k = newLink(key)
+		k = newLink(key, ls.refused)
 		ls.byKey[key] = k
 		ls.running.Go(func() {
 			k.run(ls.ctx, ls.dial, session(), func() { ls.retire(k) })

@@ -39,9 +39,8 @@ const (
 
 type listener struct {
 	Options
-	links   *links
-	refused func(*wire.Message)
-	salt    string // keeps this run's modern clients apart from another's
+	links *links
+	salt  string // keeps this run's modern clients apart from another's
 }
 
 // Serve serves clients until ctx is done and every connection has ended. It
@@ -65,7 +64,7 @@ func Serve(ctx context.Context, o Options, dial wire.Dial, refused func(*wire.Me
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	l := &listener{Options: o, refused: refused, salt: rand.Text(), links: newLinks(ctx, dial, o.MaxSessions, o.Idle)}
+	l := &listener{Options: o, salt: rand.Text(), links: newLinks(ctx, o, dial, refused)}
 	server := &http.Server{
 		Handler: l, ReadTimeout: transferTimeout, IdleTimeout: 2 * transferTimeout,
 		ErrorLog: log.New(o.Stderr, "seatbelt: ", 0),
@@ -117,10 +116,13 @@ func (l *listener) post(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case err != nil:
 		turnAway(w, http.StatusBadRequest, "the request's body did not arrive whole")
-	case m.Fault != nil && r.ContentLength > wire.MaxSize:
-		l.refuse(w, http.StatusRequestEntityTooLarge, m, m.Fault)
 	case m.Fault != nil:
-		l.refuse(w, http.StatusBadRequest, m, m.Fault)
+		status := http.StatusBadRequest
+		if r.ContentLength > wire.MaxSize {
+			status = http.StatusRequestEntityTooLarge
+		}
+		l.failQuestion(r, m)
+		l.refuse(w, status, m, m.Fault)
 	case m.Modern() || mcp.IsModernProtocol(r.Header.Get(mcp.HeaderProtocolVersion)) && m.Method != mcp.MethodInitialize:
 		l.postModern(w, r, m)
 	default:
@@ -132,7 +134,7 @@ func (l *listener) post(w http.ResponseWriter, r *http.Request) {
 func (l *listener) refuse(w http.ResponseWriter, status int, m *wire.Message, fault *wire.Fault) {
 	m.Fault = fault
 	reply := m.Refusal()
-	l.refused(m)
+	l.links.refused(m)
 	if reply == nil {
 		turnAway(w, status, fault.Reason)
 		return

@@ -69,6 +69,10 @@ func TestBadMessagesAreRecordedAndFailAlone(t *testing.T) {
 	refused(c.send(http.MethodPost, legacyCall(2), "Mcp-Session-Id", ""), http.StatusBadRequest, "send initialize first")
 	refused(c.send(http.MethodPost, legacyCall(2), "Mcp-Session-Id", "other"), http.StatusNotFound, "has ended")
 	refused(c.send(http.MethodPost, legacyCall(2)+strings.Repeat(" ", wire.MaxSize)), http.StatusRequestEntityTooLarge, "64 MiB")
+	refused(c.send(http.MethodPost, `{"jsonrpc":"2.0","id":7,"result":{"a":1,"a":2},"result":{}}`), http.StatusBadRequest, "duplicate")
+	if m := c.server.next(""); m.ID != "7" || !m.Error.Exists() {
+		t.Errorf("the server got %s", m.Line())
+	}
 	c.server.reply(request, `{"done":true}`)
 	pending.expect("done")
 	if len(c.server.got) > 0 {
@@ -184,9 +188,13 @@ func TestSessionsAreBounded(t *testing.T) {
 func TestDialFailureIsAnswered(t *testing.T) {
 	t.Parallel()
 	dial := func(context.Context, wire.Client) (wire.Conn, error) { return nil, errors.New("no such program") }
-	s := &stage{t: t, url: serve(t, listen.Options{}, dial, nil)}
+	refused := make(chan *wire.Message, 1)
+	s := &stage{t: t, url: serve(t, listen.Options{}, dial, func(m *wire.Message) { refused <- m.Keep() })}
 	s.do(http.MethodPost, "", initialize).expect(`"id":0`, "no such program")
 	s.modern("", "a", "tools/call", `"name":"t",`, "Mcp-Name", "t").expect(`"id":1`, "no such program")
+	if m := receive(t, refused); m.Method != mcp.MethodToolsCall {
+		t.Errorf("recorded %s", m.Line())
+	}
 }
 
 func TestNoTokenNeedsLoopback(t *testing.T) {

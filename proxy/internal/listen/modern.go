@@ -122,21 +122,17 @@ func (u *unique) claim(id wire.ID) wire.ID {
 	return wire.ID(`"http-` + strconv.FormatInt(u.made, 10) + `"`)
 }
 
-// disguise gives x an id and a token of its own, and returns the edits that
-// put them in m. The caller holds k.mu.
-func (k *link) disguise(x *exchange, m *wire.Message) (edits []jsontree.Edit) {
+// disguise gives x an id and a token that are its alone. The caller holds k.mu.
+func (k *link) disguise(x *exchange) {
 	if id := k.ids.claim(x.ID); id != x.ID {
 		x.ownID, x.ID = x.ID.JSON(), id
-		edits = append(edits, m.Root.Get("id").Replace(id.JSON()))
 	}
 	if x.token == "" {
-		return edits
+		return
 	}
 	if token := k.tokens.claim(x.token); token != x.token {
 		x.ownToken, x.token = x.token.JSON(), token
-		edits = append(edits, m.Meta(progressToken).Replace(token.JSON()))
 	}
-	return edits
 }
 
 // restore returns the text of a server's message with the client's own ids in it.

@@ -94,10 +94,7 @@ func (t *Tools) lookUp(name []byte) (tool *mcp.Tool, known bool) {
 func list(ctx context.Context, call *wire.Message, ask func(context.Context, *wire.Message) *wire.Message) bool {
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	meta := call.Params.Get("_meta")
-	identity := meta.AppendEdited(nil, meta.Remove(func(key jsontree.Value) bool {
-		return !key.Is(mcp.MetaKeyProtocolVersion) && !key.Is(mcp.MetaKeyClientInfo) && !key.Is(mcp.MetaKeyClientCapabilities)
-	})...)
+	identity := call.Identity()
 	params := fmt.Appendf(nil, `{"_meta":%s}`, identity)
 	for {
 		reply := ask(ctx, wire.NewRequest(wire.NewID(), mcp.MethodToolsList, params))

@@ -95,7 +95,7 @@ func list(ctx context.Context, call *wire.Message, ask func(context.Context, *wi
 	ctx, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
 	identity := call.Identity()
-	params := fmt.Appendf(nil, `{"_meta":%s}`, identity)
+	params := fmt.Appendf(nil, `{%s}`, identity)
 	for {
 		reply := ask(ctx, wire.NewRequest(wire.NewID(), mcp.MethodToolsList, params))
 		if reply == nil {
@@ -105,6 +105,6 @@ func list(ctx context.Context, call *wire.Message, ask func(context.Context, *wi
 		if len(cursor.Bytes()) == 0 {
 			return reply.Result.Exists() || reply.ErrorCode() == mcp.METHOD_NOT_FOUND
 		}
-		params = fmt.Appendf(nil, `{"_meta":%s,"cursor":%s}`, identity, cursor.Raw())
+		params = fmt.Appendf(nil, `{%s,"cursor":%s}`, identity, cursor.Raw())
 	}
 }

@@ -5,8 +5,6 @@ import (
 	"io"
 
 	"github.com/mark3labs/mcp-go/mcp"
-
-	"github.com/seatbelt/seatbelt/schema/jsontree"
 )
 
 // ErrorCode returns the code of a JSON-RPC error, and 0 for any other message.
@@ -20,15 +18,6 @@ func (m *Message) ErrorCode() int {
 func (m *Message) ModernError() bool {
 	code := m.ErrorCode()
 	return code == mcp.HEADER_MISMATCH || code == mcp.MISSING_REQUIRED_CLIENT_CAPABILITY || code == mcp.UNSUPPORTED_PROTOCOL_VERSION
-}
-
-// Identity returns the part of a modern request's _meta that says who asks, as
-// a JSON object for a request that seatbelt makes on that client's behalf.
-func (m *Message) Identity() []byte {
-	meta := m.Params.Get("_meta")
-	return meta.AppendEdited(nil, meta.Remove(func(key jsontree.Value) bool {
-		return !key.Is(mcp.MetaKeyProtocolVersion) && !key.Is(mcp.MetaKeyClientInfo) && !key.Is(mcp.MetaKeyClientCapabilities)
-	})...)
 }
 
 // ReadBody reads one message from an HTTP body of the given length, which is -1

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -196,7 +197,7 @@ func (c *catalog) change(name string, t *tool) *gate.ToolChange {
 	case c.damage != nil:
 		return &gate.ToolChange{Damage: c.damage}
 	case t == nil && c.failure != nil && len(c.pinned.Tools) > 0:
-		return &gate.ToolChange{Cause: "The server's tools could not be listed, so this one may have changed since it was pinned."}
+		return &gate.ToolChange{Cause: "This tool may have changed since it was pinned: " + strings.TrimSuffix(c.failure.Error(), ".") + "."}
 	case t == nil, c.pinned.Accepts(name, t.digest):
 		return nil
 	}

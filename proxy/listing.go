@@ -21,11 +21,7 @@ const (
 func (r *relay) listTools(call *wire.Message) {
 	ctx, cancel := context.WithTimeoutCause(r.ctx, listTimeout, errors.New("no answer to tools/list"))
 	defer cancel()
-	var members []byte
-	if call.Modern() {
-		members = append([]byte(`"_meta":`), call.Identity()...)
-	}
-	r.catalog.learnWhole(listPages(ctx, &r.own, r.server, members))
+	r.catalog.learnWhole(listPages(ctx, &r.own, r.server, call.Identity()))
 }
 
 // listPages returns every page of a server's tools. Members, if not empty, join each request's params.

@@ -70,13 +70,14 @@ func (p *Proxy) identify(server schema.Server) (label string, identity memory.Se
 // guard returns the way to a server behind the gate.
 func (p *Proxy) guard(server schema.Server) wire.Dial {
 	label, identity := p.identify(server)
+	dial := p.dial(server)
 	return func(ctx context.Context, client wire.Client) (wire.Conn, error) {
 		link := &gate.Link{
 			Server: label, ServerID: identity.ID, Client: memory.ClientID(client.Session),
 			Shared: client.Shared, Approvals: p.Desk.Connect(),
 		}
 		r := newRelay(p, link, identity, Place(server, p.Env), client)
-		if err := r.start(ctx, p.dial(server)); err != nil {
+		if err := r.start(ctx, dial); err != nil {
 			return nil, fmt.Errorf("cannot start %s: %w", identity.Label, err)
 		}
 		clients.NoteStart(p.Env, identity.Label)

@@ -121,13 +121,14 @@ func (o *Outcome) applyPins() {
 		return
 	}
 	verdict := o.book.Config.OnToolChange
-	reason := change.Cause + " The user can review changes with `seatbelt pins`; onToolChange sets this verdict."
+	cause := o.book.shown(change.Cause) // it may quote the server
+	reason := cause + " The user can review changes with `seatbelt pins`; onToolChange sets this verdict."
 	o.raise(verdict, toolChanged, schema.Pos{}, reason)
 	if verdict == schema.Warn {
 		o.warn(toolChanged, reason)
 	}
 	if verdict == schema.Ask && !o.book.Config.Observe {
-		o.asks = append(o.asks, approval.Ask{Label: toolChanged, Digest: updateDigest(change.Update), Reason: change.Cause, OnceOnly: true})
+		o.asks = append(o.asks, approval.Ask{Label: toolChanged, Digest: updateDigest(change.Update), Reason: cause, OnceOnly: true})
 	}
 }
 

@@ -30,6 +30,7 @@ type Pattern struct {
 	linear       *regexp.Regexp
 	asJavaScript func() (*regexp.Regexp, error) // nil if there is one reading only
 	backtracking *regexp2.Regexp                // if linear is nil
+	literal      func() (text string, anchored bool)
 }
 
 // CompilePattern compiles the value of matches.
@@ -37,7 +38,7 @@ func CompilePattern(text string) (*Pattern, error) {
 	p, d := &Pattern{Text: text}, readDialect(text)
 	linear, err := regexp.Compile(text)
 	if err == nil && (d.onlyRE2 || !d.emptyClass) {
-		p.linear = linear
+		p.linear, p.literal = linear, sync.OnceValues(func() (string, bool) { return literalOf(text) })
 		if !d.onlyRE2 && d.translated != text {
 			p.asJavaScript = sync.OnceValues(func() (*regexp.Regexp, error) { return regexp.Compile(d.translated) })
 		}
@@ -64,6 +65,30 @@ func CompilePattern(text string) (*Pattern, error) {
 // Backtracks reports whether a match may take up to [PatternTime]. Otherwise
 // its time is linear in the text.
 func (p *Pattern) Backtracks() bool { return p.linear == nil }
+
+// Literal returns a text that every match holds, or "" if it knows of none, and
+// whether that text must stand at the very start.
+func (p *Pattern) Literal() (text string, anchored bool) {
+	if p.Backtracks() {
+		return "", false
+	}
+	return p.literal()
+}
+
+func literalOf(pattern string) (text string, anchored bool) {
+	tree, _ := syntax.Parse(pattern, syntax.Perl) // it has compiled
+	parts := []*syntax.Regexp{tree}
+	if tree.Op == syntax.OpConcat {
+		parts = tree.Sub
+	}
+	for i, part := range parts {
+		// U+FFFD also matches bytes that are not UTF-8.
+		if s := string(part.Rune); part.Op == syntax.OpLiteral && part.Flags&syntax.FoldCase == 0 && len(s) > len(text) && !strings.ContainsRune(s, '\ufffd') {
+			text, anchored = s, i == 1 && parts[0].Op == syntax.OpBeginText
+		}
+	}
+	return text, anchored
+}
 
 // Match reports whether text contains a match.
 func (p *Pattern) Match(text []byte) (bool, error) {

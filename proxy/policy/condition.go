@@ -33,6 +33,8 @@ type test struct {
 	secrets  *redact.Set
 	exists   *bool
 	not      *test
+
+	literals *literalSet // in a screen, for its patterns
 }
 
 func (p *Policy) compileTest(o *schema.Operators) *test {
@@ -127,7 +129,7 @@ func (h *hearing) test(t *test, v *pick, deep bool) finding {
 	if t.hosts != nil && f.most != No {
 		f = f.and(h.host(t.hosts, v, deep))
 	}
-	if t.values != nil || t.min != nil || t.max != nil || t.globs != nil || t.pattern != nil {
+	if t.values != nil || t.min != nil || t.max != nil || t.globs != nil || t.pattern != nil || t.literals != nil {
 		f = f.and(h.compare(t, v, deep))
 	}
 	if t.not != nil && f.most != No {
@@ -141,7 +143,7 @@ func (h *hearing) compare(t *test, v *pick, deep bool) finding {
 	if h.lacks(v.value, redact.Lossy) {
 		return unknown(notLogged)
 	}
-	f := holds
+	f := sure(t.literals == nil || t.literals.mayMatch(v.value), failsMatches)
 	for _, set := range t.values {
 		f = f.and(h.isOneOf(set, v, deep))
 	}

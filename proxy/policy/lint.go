@@ -167,7 +167,7 @@ func (c condition) contradiction() string {
 		c.under != nil && len(c.under.Paths) == 0, c.globs != nil && len(c.globs) == 0,
 		c.hosts != nil && len(c.hosts) == 0, c.secrets != nil && *c.secrets == 0:
 		return "its list is empty"
-	case slices.ContainsFunc(c.globs, paths.Glob.Tangled):
+	case slices.ContainsFunc(c.globs, func(g paths.Glob) bool { return g.Tangled }):
 		return "a glob has too many {a,b} groups to be tried"
 	case c.not != nil && c.not.exists != nil && *c.not.exists && c.exists == nil && c.values == nil && (&test{exists: c.not.exists}).implies(c.not):
 		return "a missing value fails every not; write exists: false"

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/seatbelt/seatbelt/proxy/policy/internal/hosts"
@@ -124,7 +125,10 @@ func (p *Policy) Locate(text string, place schema.Place) (folders, hosts []strin
 }
 
 func scopes(view *paths.View, text []byte) (folders, names []string) {
-	if url := hosts.Read(text); !url.Bare {
+	url := hosts.Read(text)
+	before, _, slash := bytes.Cut(text, []byte("/"))
+	address := slash && bytes.IndexByte(before, '.') > 0 // as in example.com/page
+	if !url.Bare || address {
 		names = slices.DeleteFunc(url.Hosts, func(host string) bool { return host == "" })
 	}
 	folders = view.Scopes(view.Read(text))

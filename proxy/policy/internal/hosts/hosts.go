@@ -32,7 +32,8 @@ type URL struct {
 // Read returns the hosts that a string could name, and none if it is no URL.
 func Read(raw []byte) (u URL) {
 	raw = bytes.TrimFunc(raw, func(r rune) bool { return r <= ' ' || unicode.IsSpace(r) || r == '\ufeff' || r == '"' || r == '\'' })
-	if len(raw) > longestBare && !bytes.Contains(raw[:longestBare], []byte(":/")) && !bytes.Contains(raw[:longestScheme], []byte(":")) {
+	// Running text shows itself by a space before anything that could start an address.
+	if at := bytes.IndexAny(raw, " :/"); at >= 0 && raw[at] == ' ' || at < 0 && len(raw) > longestBare {
 		return u
 	}
 	u.read(string(raw[:authorityEnd(raw)]))
@@ -82,7 +83,8 @@ func (u *URL) read(text string) {
 			u.authority(text)
 		}
 	}
-	if browser != text && len(u.Hosts) > 0 && !u.Bare { // and others stop at the line's end
+	if browser != text && len(u.Hosts) > 0 && !u.Bare { // Others refuse the URL, or stop at the line's end.
+		u.add("")
 		line := text[:strings.IndexAny(text, "\t\r\n")]
 		if _, after, ok := strings.Cut(line, "//"); ok {
 			u.authority(after)
@@ -129,21 +131,18 @@ func (u *URL) host(text string) {
 		text = decoded
 	}
 	host := Normal(text)
-	// What a name cannot hold ends it for some parsers, and makes the URL invalid for the others.
-	if end := strings.IndexAny(host, "\x00/\\?#@; %"); end >= 0 {
-		u.add("")
-		host = Normal(host[:end])
-	}
 	u.add(host)
-	// Older libraries spell out ß and drop joiners, which makes another name.
+	// What a name cannot hold ends it for some parsers.
+	if end := strings.IndexAny(host, "\x00/\\?#@; %"); end >= 0 {
+		u.add(Normal(host[:end]))
+	}
+	// Libraries that follow IDNA 2003 make another name of these letters.
 	if strings.ContainsAny(text, "ßẞς\u200c\u200d") {
-		u.add(normal(text, true))
+		u.add(Normal(strings.NewReplacer("ß", "ss", "ẞ", "ss", "ς", "σ", "\u200c", "", "\u200d", "").Replace(text)))
 	}
 	// Some take a number with a leading zero for decimal.
-	if decimal, ok := ipv4(host, 10); ok && text != host {
-		if other, ok := ipv4(strings.TrimSuffix(text, "."), 10); ok && other != decimal {
-			u.add(other)
-		}
+	if decimal, ok := ipv4(strings.TrimSuffix(text, "."), 10); ok {
+		u.add(decimal)
 	}
 }
 
@@ -155,22 +154,17 @@ func (u *URL) add(host string) {
 
 // Normal returns the one form of a host: lower-case ASCII with no final dot,
 // and an IP address as it is usually written.
-func Normal(host string) string { return normal(host, false) }
-
-func normal(host string, transitional bool) string {
+func Normal(host string) string {
 	if strings.Contains(host, ":") {
 		if addr, err := netip.ParseAddr(strings.Trim(host, "[]")); err == nil {
 			return addr.WithZone("").Unmap().String()
 		}
 	}
 	if strings.ContainsFunc(host, func(r rune) bool { return r > unicode.MaxASCII }) {
-		profile := idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.Transitional(transitional))
-		// Despite an error, the result is as near as a lenient client would get. Encoding is quadratic, so it is kept to names of a length that DNS allows.
-		const longestName = 1 << 10
-		if transitional {
-			host = strings.NewReplacer("ß", "ss", "ẞ", "ss", "ς", "σ", "\u200c", "", "\u200d", "").Replace(host)
-		}
-		if host, _ = profile.ToUnicode(host); len(host) <= longestName {
+		// Despite an error, the result is as near as a lenient client would get.
+		profile := idna.New(idna.MapForLookup(), idna.StrictDomainName(false))
+		const longestEncoded = 1 << 10 // Punycode takes quadratic time, and DNS allows less
+		if host, _ = profile.ToUnicode(host); len(host) <= longestEncoded {
 			host, _ = profile.ToASCII(host)
 		}
 	}

@@ -12,59 +12,92 @@ import (
 
 // A Glob is a compiled pattern for paths and other names with slashes.
 type Glob struct {
+	// Tangled says that it has so many {a,b} groups that a match could take too long to try.
+	Tangled bool
+
 	folder  string // what an absolute pattern starts with, as written; "" for a relative one
 	pattern string // the rest
+	folded  string
 }
 
 // NewGlob compiles a valid pattern.
 func NewGlob(text string) Glob {
 	text = norm.NFC.String(text)
+	g := Glob{pattern: strings.TrimPrefix(text, "./")}
+	if isAbs(text) {
+		g.folder, g.pattern = doublestar.SplitPattern(text)
+	}
 	for _, start := range []string{ProjectVar, "~"} {
 		if rest, ok := strings.CutPrefix(text, start); ok && (rest == "" || rest[0] == '/') {
-			folder, pattern := doublestar.SplitPattern(rest)
-			return Glob{start + "/" + folder, pattern}
+			g.folder, g.pattern = doublestar.SplitPattern(rest)
+			g.folder = start + "/" + g.folder
 		}
 	}
-	if isAbs(text) {
-		folder, pattern := doublestar.SplitPattern(text)
-		return Glob{folder, pattern}
-	}
-	return Glob{pattern: strings.TrimPrefix(text, "./")}
-}
+	g.folded = fold(g.pattern)
 
-// Tangled reports whether g has so many {a,b} groups that a match could take too long to try.
-func (g Glob) Tangled() bool {
 	const mostAlternatives = 4096
 	alternatives := 1
 	for _, group := range strings.Split(g.pattern, "{")[1:] {
-		if alternatives *= 1 + strings.Count(group, ","); alternatives > mostAlternatives {
-			return true
-		}
+		alternatives = min(alternatives*(1+strings.Count(group, ",")), mostAlternatives+1)
 	}
-	return false
+	g.Tangled = alternatives > mostAlternatives
+	return g
+}
+
+// A name is one way to write a path, for a glob to match.
+type name struct{ text, folded string }
+
+func newName(text string) name { return name{norm.NFC.String(text), fold(text)} }
+
+// globNames is what globs are tried on, worked out once a path.
+type globNames struct {
+	text, decoded string // cleaned
+	// By reading: its absolute path, and then its paths from the project and the bases.
+	readings [][]name
+}
+
+func (v *View) globNames(p *Path) *globNames {
+	if p.names != nil {
+		return p.names
+	}
+	p.names = &globNames{text: cleanName(p.text)}
+	if p.names.decoded = p.names.text; schemeOf(p.text) != "" {
+		p.names.decoded = cleanName(unescape(p.text))
+	}
+	for _, r := range p.readings {
+		names := []name{newName(r.String())}
+		for _, folder := range append([]string{v.place.Project}, v.place.Bases...) {
+			if rest, inside := v.below(r.spot, folder); inside {
+				names = append(names, newName(rest))
+			}
+		}
+		p.names.readings = append(p.names.readings, slices.Compact(names))
+	}
+	return p.names
 }
 
 // Glob tells whether p matches one of the patterns. A relative pattern is tried
 // on the text itself, and from the project and each base.
 func (v *View) Glob(p *Path, globs []Glob) Answer {
-	if slices.ContainsFunc(globs, Glob.Tangled) {
-		return Tangled
+	var relative, needsProject bool
+	for _, g := range globs {
+		if g.Tangled {
+			return Tangled
+		}
+		relative, needsProject = relative || g.folder == "", needsProject || strings.HasPrefix(g.folder, ProjectVar)
 	}
 	var t tally
-	text := cleanName(p.text)
+	names := v.globNames(p)
 	// The text speaks for itself unless it is only one way to write an absolute path.
-	literal := p.Elsewhere() || !isAbs(text) && !strings.HasPrefix(text, "~") && schemeOf(text) == "" &&
-		slices.ContainsFunc(globs, func(g Glob) bool { return g.folder == "" })
-	t.add(slices.ContainsFunc(globs, func(g Glob) bool { return v.matchesText(g, text) }), !literal)
-	if p.Elsewhere() && strings.Contains(text, "%") { // a URL
-		decoded := cleanName(unescape(p.text))
-		t.add(slices.ContainsFunc(globs, func(g Glob) bool { return v.matchesText(g, decoded) }), false)
+	literal := p.Elsewhere() || relative && !isAbs(names.text) && !strings.HasPrefix(names.text, "~") && schemeOf(names.text) == ""
+	t.add(slices.ContainsFunc(globs, func(g Glob) bool { return v.matchesText(g, names.text) }), !literal)
+	if names.decoded != names.text {
+		t.add(slices.ContainsFunc(globs, func(g Glob) bool { return v.matchesText(g, names.decoded) }), !literal)
 	}
-	for _, r := range p.readings {
-		t.add(slices.ContainsFunc(globs, func(g Glob) bool { return v.matchesSpot(g, r.spot) }), r.faint)
+	for i, r := range p.readings {
+		t.add(slices.ContainsFunc(globs, func(g Glob) bool { return v.matchesSpot(g, r.spot, names.readings[i]) }), r.faint)
 	}
-	needsProject := func(g Glob) bool { return strings.HasPrefix(g.folder, ProjectVar) }
-	if t.answer() == No && len(p.readings) > 0 && v.place.Project == "" && slices.ContainsFunc(globs, needsProject) {
+	if t.answer() == No && needsProject && v.place.Project == "" && len(p.readings) > 0 {
 		return NoProject
 	}
 	return t.answer()
@@ -98,31 +131,31 @@ func (v *View) matchesText(g Glob, text string) bool {
 	return ok && inside && doublestar.MatchUnvalidated(g.pattern, rest)
 }
 
-func (v *View) matchesSpot(g Glob, s spot) bool {
-	matches := func(name string) bool {
-		return doublestar.MatchUnvalidated(g.pattern, norm.NFC.String(name)) ||
-			doublestar.MatchUnvalidated(fold(g.pattern), fold(name)) && v.ignoresCase(s.at)
-	}
-	from := func(folder string) bool {
-		rest, inside := v.below(s, v.key(v.locate(folder)))
-		return inside && matches(rest)
+func (v *View) matchesSpot(g Glob, s spot, names []name) bool {
+	matches := func(n name) bool {
+		return doublestar.MatchUnvalidated(g.pattern, n.text) ||
+			(g.folded != g.pattern || n.folded != n.text) && doublestar.MatchUnvalidated(g.folded, n.folded) && v.ignoresCase(s.at)
 	}
 	switch {
 	case g.folder != "":
 		folder, ok := v.absolute(g.folder)
-		return ok && from(folder)
+		rest, inside := v.below(s, folder)
+		return ok && inside && matches(newName(rest))
 	case strings.HasPrefix(g.pattern, "**"):
-		return matches(s.String())
+		return matches(names[0])
 	}
-	return v.place.Project != "" && from(v.place.Project) || slices.ContainsFunc(v.place.Bases, from)
+	return slices.ContainsFunc(names[1:], matches)
 }
 
-// below returns the names that lead from the folder with this key to s, if s is inside it.
-func (t *tree) below(s, folder spot) (string, bool) {
-	whole := s.String()
+// below returns the names that lead from a folder to s, if s is inside it.
+func (v *View) below(s spot, folder string) (string, bool) {
+	if folder == "" {
+		return "", false
+	}
+	top, whole := v.key(v.locate(folder)), s.String()
 	rest := whole
-	for key := range t.upwards(s) {
-		if key == folder {
+	for key := range v.upwards(s) {
+		if key == top {
 			return strings.TrimPrefix(whole[len(rest):], "/"), true
 		}
 		rest = parentOf(rest)

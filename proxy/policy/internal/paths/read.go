@@ -20,6 +20,7 @@ type Path struct {
 
 	answers [4]answered // the latest tests
 	tests   int
+	names   *globNames // nil until a glob is tried
 }
 
 // A reading is one place that a string could name.

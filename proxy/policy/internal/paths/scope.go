@@ -2,7 +2,6 @@ package paths
 
 import (
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -15,12 +14,13 @@ func (v *View) Scopes(p *Path) (folders []string) {
 		strings.Contains(text, "../") || strings.EqualFold(schemeOf(text), "file")
 	for _, r := range p.readings {
 		exists := r.tail == "" && text != ""
-		inFolder := strings.Contains(text, "/") && !strings.Contains(r.tail, "/")
+		// "src/new" is a path where src exists, and "a/b.txt" anywhere; "text/plain" is none.
+		inFolder := strings.Contains(text, "/") && (!strings.Contains(r.tail, "/") || filepath.Ext(text) != "" && !strings.Contains(text, " "))
 		if r.faint || !marked && !exists && !inFolder {
 			continue
 		}
 		folder := r.String()
-		if v.place.Project != "" && slices.Contains(slices.Collect(v.upwards(r.spot)), v.key(v.locate(v.place.Project))) {
+		if _, inside := v.below(r.spot, v.place.Project); inside {
 			folder = v.place.Project
 		} else if r.tail != "" || !r.at.dir {
 			folder = filepath.Dir(folder)

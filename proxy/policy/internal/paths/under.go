@@ -133,7 +133,7 @@ func (v *View) named(s spot, f *Folders) bool {
 		last := cmp.Or(s.tail, s.at.path)
 		name, start := last[strings.LastIndexByte(last, '/')+1:], filepath.Base(stem)
 		if len(name) >= len(start) && strings.EqualFold(name[:len(start)], start) {
-			if rest, inside := v.below(s, v.key(v.locate(filepath.Dir(stem)))); inside && rest == name {
+			if rest, inside := v.below(s, filepath.Dir(stem)); inside && rest == name {
 				return true
 			}
 		}

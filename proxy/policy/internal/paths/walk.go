@@ -8,7 +8,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// mostLinks ends a loop of links. Kernels stop sooner, but not every server leaves links to the kernel.
+// mostLinks bounds the work on one path. Kernels stop sooner, but not every server leaves links to the kernel.
 const mostLinks = 1024
 
 // A spot is a place in the file system, whether or not anything is there.
@@ -34,6 +34,7 @@ type walk struct {
 	at    *node
 	tail  []string
 	links []*node // every link on the way
+	open  []*node // those still being followed, where to meet one again is a loop
 	final *node   // the link that the last name is, if it is one
 }
 
@@ -77,12 +78,12 @@ func (w *walk) step(name string) {
 		}
 	case next == nil:
 		w.tail = append(w.tail, name)
-	case next.target == "" || len(w.links) == mostLinks:
+	case next.target == "" || len(w.links) == mostLinks || slices.Contains(w.open, next):
 		w.at = next
 	default:
-		w.links = append(w.links, next)
+		w.links, w.open = append(w.links, next), append(w.open, next)
 		w.follow(next.target)
-		w.final = next
+		w.final, w.open = next, w.open[:len(w.open)-1]
 	}
 }
 

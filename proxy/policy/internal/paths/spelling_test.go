@@ -1,0 +1,51 @@
+package paths
+
+import (
+	"math/rand/v2"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func TestWindowsForms(t *testing.T) {
+	t.Parallel()
+	for _, text := range []string{
+		`C:\Users\u\.ssh`, `C:/Users/u/.ssh`, `\\?\C:\Users\u\.ssh`, `\\.\C:\Users\u\.ssh`, `\??\C:\Users\u\.ssh`, `C:Users\u\.ssh`, `\Users\u\.ssh`,
+		`/C:/Users/u/.ssh`, `/C/Users/u/.ssh`, `/mnt/C/Users/u/.ssh`, `C:\Users\u.\.ssh. `, `C:\Users\u\.ssh::$INDEX_ALLOCATION`,
+		`\\localhost\C$\Users\u\.ssh`, `\\?\UNC\localhost\C$\Users\u\.ssh`,
+	} {
+		forms := localForms(text, true, `C:\work`)
+		if !slices.ContainsFunc(forms, func(s spelling) bool { return s.text == "C:/Users/u/.ssh" }) {
+			t.Errorf("%s reads only as %v", text, forms)
+		}
+	}
+	for _, text := range []string{"", "/", `\\`, `\\?\`, `\\host`, "C:", "/C:", "/mnt"} {
+		if len(localForms(text, true, `C:\work`)) == 0 {
+			t.Errorf("%q has no reading", text)
+		}
+	}
+}
+
+func TestTooLongOnlyIfStillSoWhenCleaned(t *testing.T) {
+	t.Parallel()
+	r := rand.New(rand.NewPCG(1, 1))
+	names := []string{"", ".", "..", "..", "a", strings.Repeat("b", longestName), strings.Repeat("c", longestName+1)}
+	dismissed := 0
+	for range 5000 {
+		var text string
+		for range r.IntN(12) {
+			text += "/" + names[r.IntN(len(names))]
+		}
+		if !tooLong(text) {
+			continue
+		}
+		dismissed++
+		if cleaned := path.Clean(text); len(cleaned) <= longestPath && !strings.Contains(cleaned, "c") {
+			t.Fatalf("a path of %d bytes was dismissed", len(cleaned))
+		}
+	}
+	if dismissed == 0 {
+		t.Error("nothing was dismissed")
+	}
+}

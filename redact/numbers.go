@@ -80,10 +80,12 @@ func (s *scanner) card(start int) int {
 	end := s.numberMark
 	if end-start == 4 {
 		i := slices.IndexFunc(cardLayouts[:], func(layout string) bool { return fits(s.text, start, layout) })
-		if i < 0 || fits(s.text, start-5, "0000 ") && fits(s.text, start+len(cardLayouts[i]), " 0000") { // a table of numbers
+		if i < 0 {
 			return 0
 		}
-		end = start + len(cardLayouts[i])
+		if end = start + len(cardLayouts[i]); inTable(s.text, start, end) {
+			return 0
+		}
 	}
 	if end-start < 14 || end-start > 19 {
 		return 0
@@ -101,6 +103,21 @@ func (s *scanner) card(start int) int {
 		}
 	}
 	return 0
+}
+
+// inTable reports whether two more groups of four or five hex digits stand
+// beside the groups from start to end. A card may have one, such as its expiry.
+func inTable(text []byte, start, end int) bool {
+	groups := 0
+	for range 2 {
+		if from := skipBack(text, start-7, start-1, hexDigit); space.has(at(text, start-1)) && start-from >= 5 && start-from <= 6 {
+			groups, start = groups+1, from
+		}
+		if to := skip(text[:min(end+7, len(text))], end+1, hexDigit); space.has(at(text, end)) && to-end >= 5 && to-end <= 6 {
+			groups, end = groups+1, to
+		}
+	}
+	return groups >= 2
 }
 
 var phoneLayouts = [...]string{"000-000-0000", "000.000.0000", "(000) 000-0000", "(000)000-0000", "(000) 000 0000"}

@@ -91,6 +91,11 @@ func (r *renderer) appendLeaf(dst []byte, v jsontree.Value, cutLong bool) []byte
 		w := writer{Redactor: r.redactor, dropBlobs: r.logged}
 		text = w.appendText(nil, r.leaves[0].content(), r.leaves[0].matches)
 		r.leaves = r.leaves[1:]
+	case v.Kind() == jsontree.String && len(v.Raw()) > longestLogged:
+		buffer := buffers.Get().(*[]byte)
+		defer buffers.Put(buffer)
+		*buffer = unescape(*buffer, written(v))
+		text = *buffer
 	case v.Kind() == jsontree.String:
 		text = v.Bytes()
 	default:

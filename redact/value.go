@@ -57,6 +57,8 @@ func (n secretName) fitsInDoubt(value []byte, in setting) bool {
 	switch {
 	case n.kind == password, n.word == "token" && in == member:
 		return chosen || generated(value)
+	case n.word == "credential" && seen&plusOrSlash != 0: // the scope of a signed request
+		return false
 	case n.word == "auth", n.word == "token" && in != inList: // a badge's URL has a short token too
 		return generated(value)
 	}
@@ -103,9 +105,9 @@ func expression(value []byte, in setting) bool {
 	switch {
 	case bytes.IndexByte([]byte("&*!@(-:|>/^~?=+"), value[0]) >= 0 || bytes.ContainsAny(value, "([{<|"):
 		return !random(value) || !only(value, base64Any|equals)
-	case in == unsure && only(value, alnum|underscore) && mentions(value, "password", "passwd", "passphrase", "secret", "token", "key"):
+	case in == unsure && only(value, alnum|underscore) && mentions(value, "password", "passwd", "passphrase", "secret", "token", "key", "auth"):
 		return !digit.has(at(value, len(value)-2)) // password2, but not secret123
-	case random(value) && len(value) >= shortestToken:
+	case random(value) && len(value) >= shortestToken && (seen&dot == 0 || !mentions(value, "key", "token", "secret", "password")):
 		return false
 	case seen&dot != 0 && only(value, dotted), seen&equals != 0 && value[len(value)-1] != '=':
 		return true
@@ -127,7 +129,7 @@ func passphrase(value []byte, in setting) bool {
 var (
 	plainValues  = []string{"null", "nil", "none", "undefined", "true", "false", "yes", "off", "string", "str", "text", "bytes", "bool", "boolean", "int", "number", "any", "object", "unknown", "never", "required", "optional", "empty", "unset", "hidden", "masked", "value", "changeme", "todo", "tbd", "read", "write", "inherit", "files", "compat"}
 	standInWords = []string{"your", "here", "example", "placeholder", "redacted", "replace", "insert", "change", "dummy", "fake", "sample", "xxx", "xxxx"}
-	references   = []string{"${", "$(", "{{", "#{", "%(", "<%", "://", "...", "…", "***", "xxxxx", "XXXXX", "process.env", "REDACTED"}
+	references   = []string{"${", "$(", "{{", "#{", "%(", "<%", "://", "...", "…", "***", "xxxxx", "XXXXX", "process.env", "this.", "self.", "->", "REDACTED"}
 )
 
 // literal reports whether value could be a secret itself, as opposed to a
@@ -148,8 +150,9 @@ func literal(value []byte) bool {
 	switch {
 	case first == '{' && last == '}', first == '<', first == '[' && last == ']', first == '(' && last == ')', first == last && bytes.IndexByte([]byte("%+.@"), first) >= 0:
 	case first == '$' && only(rest, dotted) && (classesIn(rest)&digit == 0 || classesIn(rest)&lower == 0), first == '%' && len(value) <= len("%[1]s"), first == ',', first == ')', first == ';':
-	case first == '/' && (!isRandom || !only(value, base64Std|equals)), hasAt(value, 0, "./"), hasAt(value, 0, "../"), hasAt(value, 0, "~/"), hasAt(value, 1, `:\`), hasAt(value, 0, "arn:"):
-	case version(value), first == '\\':
+	case first == '/' && (!isRandom || !only(value, base64Std|equals)), hasAt(value, 0, "./"), hasAt(value, 0, "../"), hasAt(value, 0, "~/"), hasAt(value, 1, `:\`), hasAt(value, 0, "arn:"), hasAt(value, 0, "urn:"):
+	case only(value, upper|digit|underscore) && mentions(value, "password", "secret", "token", "key") && bytes.Count(value, []byte("_")) > 1: // a variable's name
+	case fits(value, 0, "0000-00-00"), version(value), first == '\\':
 	case hasAt(bytes.TrimPrefix(value, []byte("-")), 0, "0x") && len(value) <= blockchainAddress:
 	case !isRandom && mentions(value, standInWords...):
 	default:

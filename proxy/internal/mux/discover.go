@@ -28,7 +28,7 @@ const (
 )
 
 // silence is how long server/discover may go unanswered before a ping follows it.
-const silence = 2 * time.Second
+const silence = 5 * time.Second
 
 // discover answers the modern opening if every server that works is modern.
 // Otherwise it gives the error on which a client falls back to initialize.

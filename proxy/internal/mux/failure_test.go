@@ -121,6 +121,22 @@ func TestEndedRequestsStillFillThePipe(t *testing.T) {
 	})
 }
 
+func TestLeavingWaitsOnlyForTheClientsRequests(t *testing.T) {
+	inBubble(t, func(t *testing.T) {
+		late, mute := legacyFake("late"), legacyFake("mute").on(mcp.MethodToolsList, nil)
+		late.delay = time.Hour
+		g := start(t, options(t, late, mute))
+		g.shakeHands()
+		g.tools()
+		listing := mute.got.take()[2]
+		left := time.Now()
+		g.conn.CloseSend()
+		same(t, g.conn.Wait(), nil)
+		same(t, time.Since(left), 0)
+		same(t, mute.got.take()[0].Cancels(), listing.ID)
+	})
+}
+
 // Whatever the servers do, each call gets one reply, reaches at most one
 // server once, and is either sent or recorded as refused.
 func TestEveryCallIsAnsweredOnce(t *testing.T) {

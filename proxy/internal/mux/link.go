@@ -18,7 +18,7 @@ const (
 	// backlog is how many bytes may wait for one server, or for a listing.
 	backlog = wire.MaxSize
 	// parting is how long a server may go without reading once the client has left.
-	parting = 2 * time.Second
+	parting = 10 * time.Second
 )
 
 // A link is one run of a server.

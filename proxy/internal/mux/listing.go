@@ -92,7 +92,7 @@ func (h *hub) announce(k kind) {
 			h.catalogs[other].shown = false
 		}
 	}
-	if h.session.handshake != nil || h.session.discovery == nil && len(h.listens) == 0 && !h.session.listsModern {
+	if h.session.handshake != nil {
 		h.deliver(wire.NewRequest("", k.spec().changed, []byte("{}")))
 	}
 	for _, s := range h.listens {
@@ -115,7 +115,6 @@ func (h *hub) list(r *request, m *wire.Message, k kind) {
 		h.reject(r, mcp.INVALID_PARAMS, "unknown cursor: the first page holds the whole list")
 		return
 	}
-	h.session.listsModern = m.Modern()
 	h.gather(k, m, func(p *poll, items []byte) {
 		if p.refused() && p.asked == len(h.members) {
 			h.relay(r, p.refusal)
@@ -239,6 +238,14 @@ type offer struct {
 	item jsontree.Value
 }
 
+func claimants(offers []offer) []owner {
+	owners := make([]owner, len(offers))
+	for i, o := range offers {
+		owners[i] = owner{Server: o.member.Name, Name: o.name}
+	}
+	return owners
+}
+
 // publish adds routes for what the servers in service have listed, and returns it as a JSON array.
 func (h *hub) publish(k kind) []byte {
 	var offers []offer
@@ -272,17 +279,11 @@ func (h *hub) publish(k kind) []byte {
 
 // nameOffers returns the names by which the client will know tools or prompts, and adds their routes.
 func (h *hub) nameOffers(k kind, offers []offer) []string {
-	owners := make([]owner, len(offers))
-	for i, o := range offers {
-		owners[i] = owner{o.member.Name, o.name}
-		h.mention(o.member, o.item.Get("_meta").Get("ui").Get("resourceUri"))
-	}
-	names, warnings := h.names.give(k, owners)
-	for _, text := range warnings {
-		h.warn(text)
-	}
+	names, warnings := h.ledger.give(k, claimants(offers))
+	h.warn(warnings...)
 	for i, o := range offers {
 		h.catalogs[k].routes[names[i]] = o.route
+		h.mention(o.member, o.item.Get("_meta").Get("ui").Get("resourceUri"))
 	}
 	return names
 }

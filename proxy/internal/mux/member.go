@@ -49,6 +49,14 @@ func (m *member) says(words string) string { return fmt.Sprintf("server %q %s", 
 // absence says why m is not serving.
 func (m *member) absence() string { return m.says(cmp.Or(m.trouble, "has not finished starting")) }
 
+// member returns the server with a name, or nil.
+func (h *hub) member(name string) *member {
+	if i := slices.IndexFunc(h.members, func(m *member) bool { return m.Name == name }); i >= 0 {
+		return h.members[i]
+	}
+	return nil
+}
+
 // absences says which servers are not serving and why, or returns "".
 func (h *hub) absences() string {
 	var all []string
@@ -120,7 +128,7 @@ func (h *hub) detach(l *link, cause error) time.Duration {
 	var delay time.Duration
 	if !l.replaced {
 		if time.Since(l.started) >= longestDelay {
-			m.failures = 0
+			m.failures, m.reported = 0, ""
 		}
 		delay = min(firstDelay<<min(m.failures, 16), longestDelay)
 		m.failures++

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mark3labs/mcp-go/mcp"
+
 	"github.com/seatbelt/seatbelt/proxy/internal/wire"
 )
 
@@ -34,7 +36,7 @@ type Server struct {
 type Options struct {
 	Servers     []Server
 	PrefixTools bool
-	NamesFile   string // where the names given out are remembered
+	NamesFile   string // where the owners of names and URIs are remembered
 	Version     string // seatbelt's own
 	// Refuse records a call that no server was sent. Server is "" if none has it.
 	Refuse func(server string, call *wire.Message, reason string)
@@ -44,13 +46,13 @@ type Options struct {
 
 // New returns a gateway's Dial, which many clients may use at once.
 func New(o Options) (wire.Dial, error) {
-	names, err := openNames(o)
+	book, err := openLedger(o)
 	if err != nil {
 		return nil, err
 	}
 	return func(ctx context.Context, client wire.Client) (wire.Conn, error) {
 		h := &hub{
-			Options: o, names: names, client: client, released: make(chan struct{}),
+			Options: o, ledger: book, client: client, released: make(chan struct{}),
 			requests: map[wire.ID]*request{}, progress: map[wire.ID]*link{}, asked: map[wire.ID]question{},
 			listens: map[wire.ID]*subscription{}, hosted: map[string]*member{}, mentioned: map[string]*member{},
 		}
@@ -70,7 +72,7 @@ func New(o Options) (wire.Dial, error) {
 // A hub is one client's connection to all the servers.
 type hub struct {
 	Options
-	names      *names
+	ledger     *ledger
 	client     wire.Client
 	ctx        context.Context
 	stop       context.CancelFunc
@@ -115,6 +117,17 @@ func (h *hub) release() {
 	}
 	for _, s := range h.listens {
 		h.finish(s)
+	}
+	// A server is given time for the requests in flight, and the hub's own are of no more use.
+	for id, r := range h.requests {
+		if r.then != nil {
+			h.retire(r, false)
+			if r.ticket.Method == mcp.MethodInitialize { // which cannot be cancelled
+				r.link.stop()
+			} else {
+				h.post(r.link, wire.NewCancel(id))
+			}
+		}
 	}
 	close(h.released)
 	for _, m := range h.members {
@@ -177,7 +190,11 @@ func (h *hub) later(effect func()) { h.effects = append(h.effects, effect) }
 
 func (h *hub) deliver(m *wire.Message) { h.later(func() { h.client.Deliver(m) }) }
 
-func (h *hub) warn(text string) { h.later(func() { h.Warn(text) }) }
+func (h *hub) warn(texts ...string) {
+	for _, text := range texts {
+		h.later(func() { h.Warn(text) })
+	}
+}
 
 // unlock runs the waiters that are due, releases the lock and runs the effects.
 func (h *hub) unlock() {

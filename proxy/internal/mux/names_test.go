@@ -105,11 +105,11 @@ func TestNamesAreStable(t *testing.T) {
 		serverOf := map[string]string{}
 		for round := range 8 {
 			o.PrefixTools = random.IntN(4) == 0
-			n, err := openNames(o)
+			n, err := openLedger(o)
 			same(t, err, nil)
 			var owners []owner
 			for _, i := range random.Perm(len(servers) * len(pool))[:1+3*round] {
-				owners = append(owners, owner{servers[i%len(servers)].Name, pool[i/len(servers)]})
+				owners = append(owners, owner{Server: servers[i%len(servers)].Name, Name: pool[i/len(servers)]})
 			}
 			given, _ := n.give(tools, owners)
 			seen := map[string]bool{}
@@ -126,9 +126,9 @@ func TestNamesAreStable(t *testing.T) {
 func TestUnreadableNamesFile(t *testing.T) {
 	t.Parallel()
 	for content, want := range map[string]string{
-		`{"version":1,"tools":`:   "is damaged; delete it to have tool names chosen afresh",
-		``:                        "is damaged; delete it to have tool names chosen afresh",
-		`{"version":2,"tools":7}`: "was written by a newer seatbelt; upgrade, or delete it to have tool names chosen afresh",
+		`{"version":1,"registers":`:   "is damaged; delete it to have tool names chosen afresh",
+		``:                            "is damaged; delete it to have tool names chosen afresh",
+		`{"version":2,"registers":7}`: "was written by a newer seatbelt; upgrade, or delete it to have tool names chosen afresh",
 	} {
 		o := options(t)
 		same(t, os.WriteFile(o.NamesFile, []byte(content), 0o600), nil)

@@ -1,6 +1,7 @@
 package mux
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,7 +11,7 @@ import (
 
 // URIs are never changed, since they also travel inside results. One belongs
 // to the first server that lists it or is asked for it, for as long as the
-// connection lasts.
+// connection lasts; the ledger carries listed ones over to the next.
 
 // mostRemembered bounds the URIs that are kept without having been listed.
 const mostRemembered = 100_000
@@ -20,14 +21,16 @@ const mostRemembered = 100_000
 type template struct {
 	member   *member
 	literals []string // what lies before, between and after its expressions
+	// Of two that match, the one claimed first wins; if they came together, the more specific.
+	rank, specificity int
 }
 
-func newTemplate(m *member, text string) template {
-	t := template{member: m}
+func newTemplate(m *member, text string, rank int) template {
+	t := template{member: m, rank: rank}
 	for more := true; more; {
 		var literal string
 		literal, text, more = strings.Cut(text, "{")
-		t.literals = append(t.literals, literal)
+		t.literals, t.specificity = append(t.literals, literal), t.specificity+len(literal)
 		_, text, _ = strings.Cut(text, "}")
 	}
 	return t
@@ -47,30 +50,36 @@ func (t template) matches(uri string) bool {
 	return strings.HasSuffix(rest, t.literals[last])
 }
 
-func (t template) specificity() int { return len(strings.Join(t.literals, "")) }
-
-// claimResources adds routes for resources or templates, and returns the
-// offers that are not another server's. New templates rank behind all earlier ones.
-func (h *hub) claimResources(k kind, offers []offer) []offer {
-	routes, earlier := h.catalogs[k].routes, len(h.templates)
-	taken := map[*member]offer{}
-	offers = slices.DeleteFunc(offers, func(o offer) bool {
-		first, claimed := routes[o.name]
-		if !claimed {
-			routes[o.name] = o.route
-			if k == templates {
-				h.templates = append(h.templates, newTemplate(o.member, o.name))
-			}
-		} else if first.member != o.member {
-			taken[o.member] = o
-		}
-		return claimed && first.member != o.member
-	})
-	slices.SortStableFunc(h.templates[earlier:], func(a, b template) int { return b.specificity() - a.specificity() })
-	for m, o := range taken {
-		h.report(m, m.says(fmt.Sprintf("lists the %s %.200q, which stays with server %q", k.spec().noun, o.name, routes[o.name].member.Name)))
+// claimResources adds routes for resources or templates, and returns the offers that are not another server's.
+func (h *hub) claimResources(k kind, offers []offer) (own []offer) {
+	offered := map[route]bool{}
+	for _, o := range offers {
+		offered[o.route] = true
 	}
-	return offers
+	owners, warnings := h.ledger.claim(k, claimants(offers), func(server, uri string) bool {
+		m := h.member(server)
+		return h.catalogs[k].routes[uri].member != m && m.serving() && (m.lists[k].has || !m.link.offers(k)) && !offered[route{m, uri}]
+	})
+	h.warn(warnings...)
+	routes, outclaimed := h.catalogs[k].routes, map[*member]bool{}
+	for i, o := range offers {
+		first := routes[o.name].member
+		if first == nil {
+			first = h.member(owners[i].Server)
+			routes[o.name] = route{first, o.name}
+			if k == templates {
+				h.templates = append(h.templates, newTemplate(first, o.name, owners[i].Rank))
+			}
+		}
+		if first == o.member {
+			own = append(own, o)
+		} else if !outclaimed[o.member] {
+			outclaimed[o.member] = true
+			h.report(o.member, o.member.says(fmt.Sprintf("lists the %s %.200q, which stays with server %q", k.spec().noun, o.name, first.Name)))
+		}
+	}
+	slices.SortStableFunc(h.templates, func(a, b template) int { return cmp.Or(a.rank-b.rank, b.specificity-a.specificity) })
+	return own
 }
 
 // resourceOwner returns the server that has claimed a URI or a template's text, or nil.

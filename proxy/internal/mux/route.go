@@ -186,10 +186,9 @@ func (h *hub) unhold(settle func(*wire.Message) bool) {
 func (h *hub) unknown(m *wire.Message) {
 	r := h.requests[m.ID]
 	k, name := address(m)
-	if was, ok := h.names.owner(k, name.Text()); ok {
-		i := slices.IndexFunc(h.members, func(to *member) bool { return to.Name == was.Server })
-		if i >= 0 && !h.members[i].serving() {
-			h.forward(r, renamed(m, name, route{h.members[i], was.Name}), h.members[i], false)
+	if was, ok := h.ledger.owner(k, name.Text()); ok {
+		if to := h.member(was.Server); to != nil && !to.serving() {
+			h.refuse(r, to, renamed(m, name, route{to, was.Name}), to.absence())
 			return
 		}
 	}
@@ -199,13 +198,11 @@ func (h *hub) unknown(m *wire.Message) {
 		return
 	}
 	h.record(nil, m, reason)
-	code, data := mcp.INVALID_PARAMS, "name"
-	if k == resources {
-		if data = "uri"; !m.Modern() {
-			code = mcp.RESOURCE_NOT_FOUND
-		}
+	code := mcp.INVALID_PARAMS
+	if k == resources && !m.Modern() {
+		code = mcp.RESOURCE_NOT_FOUND
 	}
-	h.answered(r, errorWith(m.ID, code, fmt.Sprintf("seatbelt: %s: %.200s", reason, name.Text()), fmt.Appendf(nil, `{%q:%s}`, data, name.Raw())))
+	h.answered(r, errorWith(m.ID, code, fmt.Sprintf("seatbelt: %s: %.200s", reason, name.Text()), fmt.Appendf(nil, `{%q:%s}`, k.spec().key, name.Raw())))
 }
 
 // errorWith returns a JSON-RPC error that has data.

@@ -2,6 +2,7 @@ package mux
 
 import (
 	"fmt"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -155,6 +156,28 @@ func TestResourcesFindTheirServer(t *testing.T) {
 	})
 }
 
+func TestResourcesStayWithTheirServerAcrossRestarts(t *testing.T) {
+	inBubble(t, func(t *testing.T) {
+		o := options(t)
+		server := func(name, uris, templates string) *fake {
+			return legacyFake(name).declaring(`{"resources":{}}`).withResources(uris, templates)
+		}
+		readers := func(fakes ...*fake) string {
+			g := start(t, withServers(o, fakes...))
+			g.shakeHands()
+			return g.read("doc:secret") + "," + g.read("db:/keys/1")
+		}
+		same(t, readers(server("b", "", ""), server("a", "doc:secret", "db:/{path}")), "a,a")
+		for range 2 {
+			same(t, readers(server("b", "doc:secret", "db:/keys/{id}"), server("a", "doc:secret", "db:/{path}")), "a,a")
+		}
+		same(t, readers(server("b", "doc:secret", "db:/{path}"), server("a", "", "").setBroken(true)), ",")
+		same(t, readers(server("b", "doc:secret", "db:/{path}"), server("a", "", "")), "b,b")
+		stored, err := os.ReadFile(o.NamesFile)
+		same(t, err == nil && !strings.Contains(string(stored), "secret"), true)
+	})
+}
+
 func TestOnlyServerWithResourcesGetsUnlistedOnes(t *testing.T) {
 	inBubble(t, func(t *testing.T) {
 		same(t, opened(t, legacyFake("a"), legacyFake("b").declaring(`{"resources":{}}`).withResources("", "")).read("any:1"), "b")
@@ -263,7 +286,7 @@ func FuzzTemplate(f *testing.F) {
 	f.Add("a{", "a")
 	expression := regexp.MustCompile(`(?s)\{[^}]*(\}|$)`)
 	f.Fuzz(func(t *testing.T, text, uri string) {
-		got := newTemplate(nil, text).matches(uri)
+		got := newTemplate(nil, text, 0).matches(uri)
 		if text+uri != strings.ToValidUTF8(text, "")+strings.ToValidUTF8(uri, "") {
 			return
 		}

@@ -12,9 +12,8 @@ import (
 
 // A session is what the client has said that a server must hear, however late it starts.
 type session struct {
-	deadline    time.Time // when the wait for servers to start is over
-	listed      bool      // whether the first listing is done
-	listsModern bool      // whether the last one was asked for in the modern way
+	deadline time.Time // when the wait for servers to start is over
+	listed   bool      // whether the first listing is done
 
 	handshake   *wire.Message // initialize
 	welcomed    chan struct{} // closed once that has been answered

@@ -190,7 +190,7 @@ func TestApproveAfterTheTimeOut(t *testing.T) {
 	client.send(call)
 	nextForm(client)
 	wantText(t, client.next(), "notifications/cancelled")
-	id := callID(t, wantRefusal(client, server, "no answer came within 1s"))
+	id := callID(t, wantRefusal(client, server, "did not answer within 1s"))
 
 	person := w.sit("approve", strings.ToUpper(id))
 	if question := person.answer("y"); !strings.Contains(question, ";middle;") || strings.Contains(question, "connection ends") {

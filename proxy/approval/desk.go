@@ -141,8 +141,7 @@ func (c *Connection) ask(ctx context.Context, q *Question, elicit Elicit) (Outco
 		if o, ok := c.Standing(q); ok {
 			return o, nil
 		}
-		return Outcome{Answer: "non-interactive", Reason: "This call needs the user's approval, but seatbelt runs with --non-interactive and asks nobody. " +
-			"The user can allow the call in the policy, or remove that flag."}, nil
+		return Outcome{Answer: "non-interactive", Reason: "Seatbelt runs with --non-interactive and asks nobody. The user can allow the call in the policy, or remove that flag."}, nil
 	}
 	if q.Retry && elicit != nil {
 		s := newSheet(q)
@@ -159,8 +158,7 @@ func (c *Connection) ask(ctx context.Context, q *Question, elicit Elicit) (Outco
 	}
 	defer d.waiting.Add(-1)
 	if d.waiting.Add(1) > mostWaiting {
-		return Outcome{Answer: "busy", Reason: fmt.Sprintf("This call needs the user's approval, and %d calls are waiting for theirs already. "+
-			"Try again when the user has answered those.", mostWaiting)}, nil
+		return Outcome{Answer: "busy", Reason: fmt.Sprintf("%d calls are already waiting for the user. Try again when they have answered those.", mostWaiting)}, nil
 	}
 	return c.wait(ctx, q, elicit)
 }
@@ -241,14 +239,14 @@ func (d *Desk) reach(ctx context.Context, s sheet, id string, elicit Elicit) (Ou
 }
 
 func unanswered(timedOut bool, timeout time.Duration, id string) Outcome {
-	o := Outcome{Answer: "nobody", Reason: "This call needs the user's approval, and seatbelt could not get an answer from them."}
+	o := Outcome{Answer: "nobody", Reason: "Seatbelt could not get an answer from the user."}
 	if timedOut {
-		o = Outcome{Answer: "timeout", Reason: fmt.Sprintf("This call needs the user's approval, and no answer came within %s.", timeout)}
+		o = Outcome{Answer: "timeout", Reason: fmt.Sprintf("The user did not answer within %s.", timeout)}
 	}
 	if id == "" {
-		o.Reason += " The user can allow the call in the policy."
+		o.Reason += " They can allow the call in the policy."
 	} else {
-		o.Reason += ` Ask the user to run "seatbelt approve ` + id + `" in a terminal of their own within ten minutes, then repeat the identical call.`
+		o.Reason += ` Ask them to run "seatbelt approve ` + id + `" in a terminal of their own within ten minutes, then repeat the identical call.`
 	}
 	return o
 }

@@ -276,14 +276,14 @@ func TestDenialsSayWhatTheUserCanDo(t *testing.T) {
 	c := NewDesk(scratch(t), Options{}).Connect()
 	q := write(t)
 	o := ask(t, c, q, nil)
-	advice := ` Ask the user to run "seatbelt approve %s" in a terminal of their own within ten minutes, then repeat the identical call.`
-	if want := fmt.Sprintf("This call needs the user's approval, and seatbelt could not get an answer from them."+advice, idIn(t, o)); o.Reason != want {
+	advice := ` Ask them to run "seatbelt approve %s" in a terminal of their own within ten minutes, then repeat the identical call.`
+	if want := fmt.Sprintf("Seatbelt could not get an answer from the user."+advice, idIn(t, o)); o.Reason != want {
 		t.Errorf("got  %s\nwant %s", o.Reason, want)
 	}
 	q.Timeout = 20 * time.Millisecond
 	o = ask(t, c, q, silent)
 	wantOutcome(t, o, "timeout/")
-	if want := fmt.Sprintf("This call needs the user's approval, and no answer came within 20ms."+advice, idIn(t, o)); o.Reason != want {
+	if want := fmt.Sprintf("The user did not answer within 20ms."+advice, idIn(t, o)); o.Reason != want {
 		t.Errorf("got  %s\nwant %s", o.Reason, want)
 	}
 }

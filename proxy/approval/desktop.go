@@ -25,7 +25,9 @@ type desktop struct {
 	// dismissed is when the user last waved the queue away, or no dialog could
 	// be shown. Calls from before then open none.
 	dismissed time.Time
-	denials   int
+	// denials counts those in a row since the queue was last empty, which is judged by when a dialog last closed.
+	denials int
+	closed  time.Time
 }
 
 func newDesktop(b Board, find func(context.Context) *dialog) *desktop {
@@ -62,11 +64,21 @@ func (d *desktop) ask(ctx context.Context, s sheet, id string) (answer, error) {
 	shown := time.Now()
 	a, err := dialog.show(ctx, s.text(id), s.Offers)
 	a = a.considered(time.Since(shown))
-	if d.denials++; a != deny {
-		d.denials = 0
-	}
-	if a == "" && ctx.Err() == nil || d.denials >= mostDenials {
-		d.dismissed = time.Now()
+	if ctx.Err() == nil {
+		d.note(a, queued)
 	}
 	return a, err
+}
+
+// note takes the answer to a call as a sign of whether the user wants the rest of the queue.
+func (d *desktop) note(a answer, queued time.Time) {
+	if a != deny || queued.After(d.closed) {
+		d.denials = 0
+	}
+	if a == deny {
+		d.denials++
+	}
+	if d.closed = time.Now(); a == "" || d.denials >= mostDenials {
+		d.dismissed = d.closed
+	}
 }

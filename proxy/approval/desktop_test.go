@@ -17,7 +17,7 @@ import (
 )
 
 // standIn returns a desk whose zenity is a script, which notes each start in ~/opened.
-func standIn(t *testing.T, env schema.Env, script string, o Options) *Desk {
+func standIn(env schema.Env, script string, o Options) *Desk {
 	desk := NewDesk(env, o)
 	desk.desktop.find = func(context.Context) *dialog {
 		return &dialog{"/bin/sh", []string{"HOME=" + env.UserHome, "PATH=" + os.Getenv("PATH")}, func(text string, offers []answer) invocation {
@@ -47,7 +47,7 @@ func TestWhatADialogAnswers(t *testing.T) {
 		t.Run(script, func(t *testing.T) {
 			t.Parallel()
 			cancels := replies(t, `{"action":"cancel"}`, 0)
-			wantOutcome(t, ask(t, standIn(t, scratch(t), script, Options{}).Connect(), write(t), cancels), want)
+			wantOutcome(t, ask(t, standIn(scratch(t), script, Options{}).Connect(), write(t), cancels), want)
 		})
 	}
 }
@@ -55,7 +55,7 @@ func TestWhatADialogAnswers(t *testing.T) {
 func TestAnAnswerInTheClientOpensNoDialog(t *testing.T) {
 	t.Parallel()
 	env := scratch(t)
-	wantOutcome(t, ask(t, standIn(t, env, `exit 0`, Options{}).Connect(), write(t), picks(t, deny)), "deny/elicitation")
+	wantOutcome(t, ask(t, standIn(env, `exit 0`, Options{}).Connect(), write(t), picks(t, deny)), "deny/elicitation")
 	if len(opened(env)) > 0 {
 		t.Fatal("a dialog opened")
 	}
@@ -64,7 +64,7 @@ func TestAnAnswerInTheClientOpensNoDialog(t *testing.T) {
 func TestABrokenDialogIsReported(t *testing.T) {
 	t.Parallel()
 	var stderr strings.Builder
-	desk := standIn(t, scratch(t), `echo >&2; echo cannot open display >&2; exit 1`, Options{Stderr: &stderr})
+	desk := standIn(scratch(t), `echo >&2; echo cannot open display >&2; exit 1`, Options{Stderr: &stderr})
 	wantOutcome(t, ask(t, desk.Connect(), write(t), nil), "nobody/")
 	if want := "seatbelt: cannot ask with a dialog: /bin/sh: cannot open display\n"; stderr.String() != want {
 		t.Fatalf("got %q, want %q", &stderr, want)
@@ -78,7 +78,7 @@ func TestADialogClosesWhenTheCallIsSettled(t *testing.T) {
 		"deny/approve":      func(b Board, id string, _ context.CancelFunc) { must(t, b.move(id, waiting, id, string(deny))) },
 	} {
 		env := scratch(t)
-		desk := standIn(t, env, `exec sleep 600`, Options{})
+		desk := standIn(env, `exec sleep 600`, Options{})
 		ctx, cancel := context.WithCancel(t.Context())
 		outcome := askAside(ctx, desk.Connect(), write(t), nil)
 		eventually(t, "the dialog", func() bool { return len(opened(env)) == 1 })
@@ -97,7 +97,7 @@ func TestProxiesTakeTurnsAtTheDesktop(t *testing.T) {
 	const alone = `mkdir "$HOME/open" || exit 1; sleep 0.2; rmdir "$HOME/open"`
 	var outcomes []func() Outcome
 	for range 3 {
-		outcomes = append(outcomes, askAside(t.Context(), standIn(t, env, alone, Options{}).Connect(), write(t), nil))
+		outcomes = append(outcomes, askAside(t.Context(), standIn(env, alone, Options{}).Connect(), write(t), nil))
 	}
 	for _, outcome := range outcomes {
 		wantOutcome(t, outcome(), "once/dialog")
@@ -114,7 +114,7 @@ func TestAFloodOpensFewDialogs(t *testing.T) {
 		t.Run(script, func(t *testing.T) {
 			t.Parallel()
 			env := scratch(t)
-			desk := standIn(t, env, `until [ -e "$HOME/go" ]; do sleep 0.05; done; `+script, Options{})
+			desk := standIn(env, `until [ -e "$HOME/go" ]; do sleep 0.05; done; `+script, Options{})
 			c := desk.Connect()
 			var outcomes []func() Outcome
 			for i := range 30 {

@@ -15,7 +15,7 @@ import (
 // returns its result and how long that took. It must return once ctx ends.
 type Elicit func(ctx context.Context, params []byte) (result jsontree.Value, took time.Duration, err error)
 
-// ErrDeferred, from an [Elicit], says that the client will answer by sending
+// ErrDeferred is how an [Elicit] says that the client will answer by sending
 // the call again. [Connection.Ask] then returns it.
 var ErrDeferred = errors.New("the client answers by retrying the call")
 

@@ -56,11 +56,14 @@ func newSheet(q *Question) sheet {
 		if q.Shared {
 			s.withhold(connection)
 		}
-		where := "in calls that name no path or URL"
+		rules, where := "this rule", "in calls that name no path or URL"
+		if len(q.Asks) > 1 {
+			rules = "these rules"
+		}
 		if len(q.Targets) > 0 {
 			where = "for " + describeTargets(q.Targets)
 		}
-		s.Scope = "A lasting answer covers only " + subject + " under this rule, " + where + "."
+		s.Scope = "A lasting answer covers only " + subject + " under " + rules + ", " + where + "."
 	} else if len(q.Targets) > 0 {
 		s.Scope = "The call reaches " + describeTargets(q.Targets) + "."
 	}

@@ -143,11 +143,11 @@ func TestNoTextCanDisguiseTheQuestion(t *testing.T) {
 		"Rule: fine", strings.Repeat(" ", 200), strings.Repeat("w", 300), "/", "\u3000"}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 300 {
-		var text string
+		var text strings.Builder
 		for range random.IntN(12) {
-			text += pieces[random.IntN(len(pieces))]
+			text.WriteString(pieces[random.IntN(len(pieces))])
 		}
-		checkCannotDisguise(t, text)
+		checkCannotDisguise(t, text.String())
 	}
 }
 

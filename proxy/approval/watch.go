@@ -76,9 +76,9 @@ var errGone = errors.New("too late: the call was cancelled, or answered elsewher
 // length. It reports whether the person approved.
 func (b Board) Answer(ctx context.Context, t *Terminal, id string) (approved bool, err error) {
 	id = strings.ToLower(id)
-	r, err := b.read(id, b.state(id))
+	r, err := b.read(id, waiting)
 	if errors.Is(err, fs.ErrNotExist) {
-		r, err = b.read(id, b.state(id)) // it may have timed out just now
+		r, err = b.read(id, missed)
 	}
 	if b.state(id) == "" {
 		return false, fmt.Errorf("no call has the id %q: it was answered or cancelled, or ten minutes have passed; have the agent try again", id)

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"cuelang.org/go/cue"
 	"github.com/go-json-experiment/json/jsontext"
@@ -33,7 +34,7 @@ type builder struct {
 // keepProjectKeys takes out the settings that a project's file cannot make.
 func (b *builder) keepProjectKeys(root *node) {
 	root.prune(func(member *node) bool {
-		key := member.key.string()
+		key := member.key.text
 		if b.root.mapShape().field(key) == nil || slices.Contains([]string{"rules", "default", "version", "$schema"}, key) {
 			return true
 		}
@@ -84,6 +85,23 @@ func milliseconds(n *node) time.Duration { return time.Duration(integer(n)) * ti
 func integer(n *node) int {
 	i, _ := strconv.Atoi(n.string()) // an absent one is 0
 	return i
+}
+
+// refuseBlank reports a name or operand that is empty, or has something at an
+// end that its author cannot see, and returns whether n is of no further use.
+func (b *builder) refuseBlank(n *node, what string) bool {
+	if n == nil || n.pruned {
+		return true
+	}
+	switch seen := strings.TrimFunc(n.text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }); {
+	case seen == "":
+		b.refuse(n, what+" is empty")
+	case seen != n.text:
+		b.refuse(n, what+" starts or ends with a space or an invisible character")
+	default:
+		return false
+	}
+	return true
 }
 
 // path returns a setting that names a file or folder as an absolute path, or "".

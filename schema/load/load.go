@@ -10,6 +10,7 @@ package load
 
 import (
 	"path/filepath"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -18,6 +19,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/seatbelt/seatbelt/schema"
+	"github.com/seatbelt/seatbelt/schema/jsontree"
 )
 
 // Policies returns the files in force. named is the value of --policy, or "".
@@ -68,32 +70,52 @@ func (l *loader) baseFile(path string) (*schema.Config, error) {
 
 func (l *loader) config(name string, text []byte, role role) (*schema.Config, error) {
 	b := builder{loader: l, report: report{file: name}, role: role}
-	root := b.parse(text)
+	text = decode(text)
+	config := b.read(text)
 	if len(b.problems) > 0 {
-		return nil, b.err()
-	}
-	if root == nil {
-		b.refuse(nil, `this file is empty; a policy needs at least "version: 1"`)
-		return nil, b.err()
-	}
-	b.refuseDuplicates(root)
-	if role != base {
-		b.keepProjectKeys(root)
-	}
-	if !b.validate(root, l.root, "a policy") {
-		return nil, b.err()
-	}
-	config := b.build(root)
-	if len(b.problems) > 0 {
+		b.blamePasting(text)
 		return nil, b.err()
 	}
 	config.Notes = b.tidy(b.notes)
 	return config, nil
 }
 
+// read takes a text as far as its problems allow.
+func (b *builder) read(text []byte) *schema.Config {
+	root := b.parse(text)
+	if len(b.problems) > 0 {
+		return nil
+	}
+	if root == nil {
+		b.refuse(nil, `this file is empty; a policy needs at least "version: 1"`)
+		return nil
+	}
+	b.refuseDuplicates(root)
+	if b.role != base && root.is(jsontree.Object) {
+		b.keepProjectKeys(root)
+	}
+	if !b.validate(root, b.root, "a policy") {
+		return nil
+	}
+	return b.build(root)
+}
+
+// blamePasting points out what a copy from a web page leaves in an invalid
+// file, since the parsers stumble over it only later, or without naming it.
+func (r *report) blamePasting(text []byte) {
+	for pattern, message := range map[string]string{
+		"(?m)^()```":              "remove the ``` lines of Markdown around the policy",
+		`(?m)(^ *|[:,-] ?)\x{a0}`: "this is a no-break space; replace each in the file with a plain space",
+	} {
+		if found := regexp.MustCompile(pattern).FindSubmatchIndex(text); found != nil {
+			line, column := newLines(text).locate(found[3])
+			r.refuse(&node{line: line, column: column}, message)
+		}
+	}
+}
+
 // parse returns nil, and reports nothing, if the text holds no value.
 func (r *report) parse(text []byte) *node {
-	text = decode(text)
 	if !utf8.Valid(text) {
 		r.refuse(nil, "this file is not UTF-8 text; save it as UTF-8")
 		return nil

@@ -65,7 +65,7 @@ func (b *builder) number(n *node) *float64 {
 func (b *builder) operands(list *node, quote, check func(string) string) []string {
 	for _, item := range list.all() {
 		text := b.expandInRule(item, quote)
-		if b.refuseBlank(item, list.key.text); strings.TrimSpace(text) == "" {
+		if b.refuseBlank(item, list.key.text) {
 			continue
 		}
 		if strings.LastIndex(text, projectVariable) > 0 {

@@ -56,7 +56,7 @@ func (b *builder) rule(n *node) schema.Rule {
 // names reads a list that is matched as it is written, with no variables.
 func (b *builder) names(list *node, what string) []string {
 	for _, item := range list.all() {
-		if b.refuseBlank(item, what); strings.Contains(item.text, "${") {
+		if !b.refuseBlank(item, what) && strings.Contains(item.text, "${") {
 			b.refuse(item, what+" cannot use variables; they work in equals, oneOf, glob, under and host")
 		}
 	}

@@ -37,12 +37,6 @@ func (b *builder) servers(list *node, evaluator schema.EvaluatorKind) (servers [
 	return servers
 }
 
-func (b *builder) refuseBlank(n *node, what string) {
-	if n != nil && !n.pruned && strings.TrimSpace(n.text) == "" {
-		b.refuse(n, what+" is empty")
-	}
-}
-
 func (b *builder) refuseOthers(server *node, given string, others ...string) {
 	for _, other := range others {
 		if member := server.get(other); member != nil && (member.text != "" || len(member.children) > 0) {

@@ -146,6 +146,13 @@ func TestUntrustedProjectIsBounded(t *testing.T) {
 	}
 }
 
+func TestProjectFileThatIsNoMap(t *testing.T) {
+	t.Parallel()
+	env := newEnv(t)
+	write(t, load.ProjectFile(env.Dir), "- {match: a, action: deny}")
+	expect(t, "the load", outline(load.Policies(env, "")), "a policy must be a map of keys and values")
+}
+
 func TestProjectSetsOnlyRulesAndDefault(t *testing.T) {
 	t.Parallel()
 	env := newEnv(t)

@@ -40,6 +40,11 @@ func (r *report) validate(n *node, s *shape, what string) bool {
 	if n.block && s.kinds&cue.NumberKind == 0 { // its last line break is no part of a name or a pattern
 		n.text = strings.TrimRight(n.text, "\n")
 	}
+	if n.is(jsontree.Number) && s.kinds&cue.NumberKind == cue.IntKind { // 5000.0 is a whole number too
+		if whole, fraction, _ := strings.Cut(n.text, "."); strings.Trim(fraction, "0") == "" {
+			n.text = whole
+		}
+	}
 	switch {
 	case r.overwhelmed():
 		return false

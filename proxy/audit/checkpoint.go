@@ -92,7 +92,7 @@ func ReadCheckpoint(path string) (*Checkpoint, error) {
 
 func parseCheckpoint(data []byte) (*Checkpoint, error) {
 	var lines []string
-	for line := range bytes.Lines(data) {
+	for line := range bytes.FieldsFuncSeq(data, func(r rune) bool { return r == '\r' || r == '\n' }) {
 		if line = tidy(line); len(line) > 0 {
 			lines = append(lines, string(line)+"\n")
 		}

@@ -23,6 +23,8 @@ const (
 	hashMemberSize = len(hashKey) + len(digest{}) + len(lineEnd)
 	prevMemberSize = len(prevKey) + len(digest{}) + len(`"`)
 
+	mcpseatbeltSeqKey = `{"seq":`
+
 	byteOrderMark = "\uFEFF"
 )
 
@@ -81,7 +83,7 @@ func parseLink(line []byte) (l link, ok bool) {
 // parseMcpseatbeltLink reads a line of mcpseatbelt, which hashes an entry as a
 // whole object with no hash, and with a null reason where the line has none.
 func parseMcpseatbeltLink(line []byte) (l link, ok bool) {
-	if !l.readFrame(line, `{"seq":`) {
+	if !l.readFrame(line, mcpseatbeltSeqKey) {
 		return l, false
 	}
 	prevAt := len(line) - hashMemberSize - prevMemberSize
@@ -90,6 +92,12 @@ func parseMcpseatbeltLink(line []byte) (l link, ok bool) {
 		l.intact = l.intact || digestOf(hashed) == l.hash
 	}
 	return l, true
+}
+
+// framed reports whether text is a whole line of either tool.
+func framed(text []byte) bool {
+	_, ours := parseLink(tidy(text))
+	return ours || new(link).readFrame(tidy(text), mcpseatbeltSeqKey)
 }
 
 func (l *link) readFrame(text []byte, seqKey string) (ok bool) {

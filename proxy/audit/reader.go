@@ -33,6 +33,9 @@ func NewReader(path string) *Reader { return &Reader{path: resolve(path)} }
 func (r *Reader) Next() ([]byte, error) {
 	for {
 		line, _, err := r.nextRaw()
+		if errors.Is(err, io.EOF) && framed(r.rest) { // an editor has dropped the last newline
+			line, err, r.rest, r.offset = r.rest, nil, nil, r.end
+		}
 		if line = tidy(line); len(line) > 0 || err != nil {
 			return line, err
 		}
@@ -74,7 +77,7 @@ func (r *Reader) Rewind(n int, keep func(line []byte) bool) error {
 		end := r.end
 		r.rewind(func(line []byte) bool {
 			if n == 0 { // only at the last whole line, which is not wanted either
-				r.offset += int64(len(line)) + 1
+				r.offset = min(r.offset+int64(len(line))+1, end)
 			} else if keep(tidy(line)) {
 				n--
 			}

@@ -42,6 +42,23 @@ func TestFollowPastDamage(t *testing.T) {
 	}
 }
 
+func TestLastLineWithoutNewline(t *testing.T) {
+	t.Parallel()
+	f := newFixture(t).append(3)
+	for _, text := range []string{f.read(f.path), f.read(mcpseatbeltLog)} {
+		f.write(f.path, text)
+		want := f.drain(f.reader())
+		f.cut(f.path, 1)
+		for n := range 4 {
+			r := f.reader()
+			f.must(r.Rewind(n, func([]byte) bool { return true }))
+			if got := f.drain(r); !slices.Equal(got, want[3-n:]) {
+				t.Fatalf("last %d: %q", n, got)
+			}
+		}
+	}
+}
+
 func TestRewind(t *testing.T) {
 	t.Parallel()
 	f, e, random := newFixture(t), sample(), rand.New(rand.NewPCG(5, 6))
@@ -80,7 +97,7 @@ func FuzzLog(fuzz *testing.F) {
 
 		var want []string
 		for line := range bytes.Lines(text) {
-			if bytes.HasSuffix(line, []byte("\n")) && len(tidy(line)) > 0 {
+			if (bytes.HasSuffix(line, []byte("\n")) || framed(line)) && len(tidy(line)) > 0 {
 				want = append(want, string(tidy(line)))
 			}
 			v, _ := new(jsontree.Doc).Parse(line, jsontree.Lenient)
@@ -100,4 +117,20 @@ func FuzzLog(fuzz *testing.F) {
 			t.Fatalf("verifies: %v, then %v", before, after)
 		}
 	})
+}
+
+func BenchmarkReadEntries(b *testing.B) {
+	const entries = 100000
+	f := newFixture(b).append(entries)
+	var doc jsontree.Doc
+	for b.Loop() {
+		r := f.reader()
+		for line, err := r.Next(); err == nil; line, err = r.Next() {
+			v, _ := doc.Parse(line, jsontree.Lenient)
+			if _, ok := ParseEntry(v); !ok {
+				b.Fatalf("%s", line)
+			}
+		}
+	}
+	b.ReportMetric(float64(b.N)*entries/b.Elapsed().Seconds(), "entries/s")
 }

@@ -46,7 +46,11 @@ func (s *scanner) rewind(more func(line []byte) bool) {
 	for size := int64(chunkSize); s.offset > 0 && s.err == nil; {
 		start := max(0, s.offset-size)
 		text := s.read(start, s.offset-start)
-		text = text[:bytes.LastIndexByte(text, '\n')+1]
+		if whole := bytes.LastIndexByte(text, '\n') + 1; framed(text[whole:]) {
+			text = append(text, '\n')
+		} else {
+			text = text[:whole]
+		}
 		size *= 2
 		for len(text) > 0 {
 			i := bytes.LastIndexByte(text[:len(text)-1], '\n') + 1

@@ -13,7 +13,7 @@ import (
 
 	"github.com/seatbelt/seatbelt/install/clients"
 	"github.com/seatbelt/seatbelt/proxy"
-	"github.com/seatbelt/seatbelt/proxy/policy"
+	"github.com/seatbelt/seatbelt/proxy/gate"
 	"github.com/seatbelt/seatbelt/schema"
 	"github.com/seatbelt/seatbelt/schema/jsontree"
 	"github.com/seatbelt/seatbelt/schema/load"
@@ -115,6 +115,8 @@ func (c *checkCmd) servers(t *terminal, base *schema.Config) (servers []schema.S
 	case single.Command != "" || single.URL != "":
 		single.Name = c.ServerLabel
 		return []schema.Server{single}, nil
+	case c.ServerLabel != "":
+		return nil, errors.New("--server-label needs a server: a command after --, or --url")
 	case c.Servers != "":
 		servers, skipped, err := clients.ReadServers(t.env, t.env.Abs(c.Servers))
 		for _, reason := range skipped {
@@ -151,7 +153,7 @@ func listServers(ctx context.Context, p *proxy.Proxy, servers []schema.Server) (
 		} else {
 			tools[label] = lists[i]
 			for _, definition := range lists[i] {
-				result.Tools = append(result.Tools, checkTool(rules.Policy, label, definition))
+				result.Tools = append(result.Tools, checkTool(rules, label, definition))
 			}
 		}
 		checked = append(checked, result)
@@ -159,12 +161,12 @@ func listServers(ctx context.Context, p *proxy.Proxy, servers []schema.Server) (
 	return checked, tools
 }
 
-func checkTool(rules *policy.Policy, server string, definition jsontree.Value) checkedTool {
+func checkTool(rules *gate.Rulebook, server string, definition jsontree.Value) checkedTool {
 	name, hints := definition.Get("name").Text(), schema.ReadHints(definition.Get("annotations"))
-	outlook := rules.Outlook(server, name, &hints)
-	tool := checkedTool{Name: name, Verdicts: outlook.Verdicts, Hidden: outlook.Hidden}
+	outlook := rules.Policy.Outlook(server, name, &hints)
+	tool := checkedTool{Name: rules.Redactor.Text(name), Verdicts: outlook.Verdicts, Hidden: outlook.Hidden}
 	for _, rule := range outlook.Rules {
-		tool.Rules = append(tool.Rules, checkedRule{rule.Label, rule.Action})
+		tool.Rules = append(tool.Rules, checkedRule{rules.Redactor.Text(rule.Label), rule.Action})
 	}
 	return tool
 }

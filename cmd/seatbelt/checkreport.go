@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -170,10 +169,14 @@ func (s checkedServer) print(t *terminal, p palette) {
 	for _, tool := range s.Tools {
 		var rules []string
 		for _, rule := range tool.Rules {
-			rules = append(rules, redact.Visible(rule.Name))
+			name := redact.Visible(rule.Name)
+			if len(tool.Verdicts) > 1 && name != "default:"+rule.Action.String() {
+				name += ":" + rule.Action.String()
+			}
+			rules = append(rules, name)
 		}
 		padding := strings.Repeat(" ", verdictWidth-len(tool.verdicts(false)))
-		fmt.Fprintf(t.stdout, "  %-*s  %s%s  %s\n", nameWidth, redact.Visible(tool.Name), tool.verdicts(p), padding, p.faint(strings.Join(slices.Compact(rules), ", ")))
+		fmt.Fprintf(t.stdout, "  %-*s  %s%s  %s\n", nameWidth, redact.Visible(tool.Name), tool.verdicts(p), padding, p.faint(strings.Join(rules, ", ")))
 	}
 }
 

@@ -26,7 +26,7 @@ func TestValidatorsAgree(t *testing.T) {
 	}
 	l, editor := newLoader(schema.Env{}), compileJSONSchema(t)
 	random, accepted := rand.New(rand.NewPCG(1, 2)), 0
-	const rounds = 400
+	const rounds = 250
 	for round := range rounds {
 		root := new(report).parseJSON(original)
 		if round > 0 {

@@ -138,7 +138,7 @@ func TestDefaults(t *testing.T) {
 		Default: schema.Deny, ProtectSelf: true, OnToolChange: schema.Allow, AskTimeout: 50 * time.Second,
 		Settings: schema.Settings{FailMode: schema.FailClosed, PayloadMode: schema.Redacted, Timeout: 5 * time.Second, Bypass: new(false)},
 	}
-	for _, text := range []string{"version: 1", "{version: 1.0, timeoutMs: 5000.0}", "{}", "rules:\n# - none yet", "---\nrules: []\n---\n", "$schema: ./schema.json"} {
+	for _, text := range []string{"version: 1", "{version: 1.0, askTimeoutMs: 50000.0}", "{}", "rules:\n# - none yet", "---\nrules: []\n---\n", "$schema: ./schema.json"} {
 		if diff := cmp.Diff(want, mustLoad(t, schema.Env{}, "p.yaml", text), meaning, cmpopts.EquateEmpty()); diff != "" {
 			t.Errorf("%q (-want +got):\n%s", text, diff)
 		}

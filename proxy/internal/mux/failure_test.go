@@ -121,6 +121,56 @@ func TestEndedRequestsStillFillThePipe(t *testing.T) {
 	})
 }
 
+func TestLateListIsAnnounced(t *testing.T) {
+	inBubble(t, func(t *testing.T) {
+		a := legacyFake("a", "x")
+		g := opened(t, a)
+		a.withTools("x", "y").run().freeze(true)
+		same(t, g.tools(), "x")
+		a.run().freeze(false)
+		holds(t, &g.got, toolsChanged)
+
+		// A list that is known to have changed is worth a longer wait.
+		run := a.withTools("z").run()
+		run.say(toolsChanged)
+		holds(t, &g.got, toolsChanged)
+		run.freeze(true)
+		time.AfterFunc(patience/2, func() { run.freeze(false) })
+		same(t, g.tools(), "z")
+	})
+}
+
+func TestErrorThatEveryServerGivesIsPassedOn(t *testing.T) {
+	inBubble(t, func(t *testing.T) {
+		var fakes []*fake
+		for _, name := range []string{"a", "b"} {
+			f := legacyFake(name).declaring(`{"tools":{},"logging":{}}`)
+			for _, method := range []mcp.MCPMethod{mcp.MethodToolsList, mcp.MethodSetLogLevel, mcp.MethodSubscriptionsListen} {
+				f.on(method, failure(mcp.INVALID_PARAMS))
+			}
+			fakes = append(fakes, f)
+		}
+		g := opened(t, fakes...)
+		same(t, g.ask(mcp.MethodToolsList, "").ErrorCode(), mcp.INVALID_PARAMS)
+		same(t, g.ask(mcp.MethodSetLogLevel, `"level":"loud"`).ErrorCode(), mcp.INVALID_PARAMS)
+		same(t, g.ask(mcp.MethodSubscriptionsListen, `"notifications":{}`).ErrorCode(), mcp.INVALID_PARAMS)
+	})
+}
+
+func TestCallCancelledWhileHeldIsNeverSent(t *testing.T) {
+	inBubble(t, func(t *testing.T) {
+		a := legacyFake("a", "x")
+		a.delay = time.Second
+		g := start(t, options(t, a))
+		g.say(`"id":1,"method":"tools/call","params":{"name":"x"}`)
+		g.say(`"method":"notifications/cancelled","params":{"requestId":1}`)
+		time.Sleep(time.Minute)
+		says(t, &g.refused, "/x: the client cancelled it before it could be sent")
+		same(t, len(a.got.take()), 1) // the listing
+		holds(t, &g.got)
+	})
+}
+
 func TestLeavingWaitsOnlyForTheClientsRequests(t *testing.T) {
 	inBubble(t, func(t *testing.T) {
 		late, mute := legacyFake("late"), legacyFake("mute").on(mcp.MethodToolsList, nil)

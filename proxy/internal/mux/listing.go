@@ -63,6 +63,7 @@ type list struct {
 	known    bool // it has answered, with a list or with an error
 	has      bool // that was a list
 	stale    bool // it has announced a change, or restarted, since
+	slow     bool // the client went on without it, and it has not come since
 	fetching int
 	fetches  int // how many have begun
 	taken    int // which of them items is from
@@ -159,7 +160,7 @@ func (h *hub) gather(k kind, cause *wire.Message, then func(p *poll, items []byt
 			continue
 		}
 		p.asked++
-		if !l.overdue {
+		if !l.overdue && !last.slow {
 			awaited = append(awaited, l)
 			if !last.known || last.stale {
 				wait = patience
@@ -179,7 +180,7 @@ func (h *hub) gather(k kind, cause *wire.Message, then func(p *poll, items []byt
 	h.when(time.Now().Add(wait), func() bool { return len(awaited) == 0 }, func() {
 		over, h.session.listed = true, true
 		for _, l := range awaited {
-			l.overdue = true
+			l.overdue, l.member.lists[k].slow = true, true
 			h.report(l.member, l.member.says(fmt.Sprintf("is slow to answer %s; going on without it", k.spec().method)))
 		}
 		items := h.publish(k)
@@ -218,6 +219,7 @@ func (h *hub) fetch(l *link, k kind, params []byte, done func(last *wire.Message
 			h.report(m, m.says(fmt.Sprintf("does not come to the end of %s; only its first %d items are used", spec.method, len(items))))
 		}
 		into.fetching--
+		into.slow = false
 		changed := false
 		switch failed := reply.Error.Exists() && reply.ErrorCode() != mcp.METHOD_NOT_FOUND; {
 		case failed && m.link == l:

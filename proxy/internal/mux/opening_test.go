@@ -85,6 +85,8 @@ func TestFirstListingWaitsTenSecondsAtMost(t *testing.T) {
 		same(t, g.tools(), "x")
 		same(t, time.Since(began) <= 10*time.Second, true)
 
+		mute.run().say(`"method":"notifications/message"`)
+		g.got.take()
 		began = time.Now()
 		same(t, g.tools(), "x")
 		same(t, time.Since(began), 0)
@@ -174,7 +176,7 @@ func TestServerWithNoSharedRevisionIsNamed(t *testing.T) {
 		same(t, g.call("y"), `seatbelt did not send this request: no server has this tool now; server "new" shares no protocol revision with the client (no).`)
 
 		g = start(t, options(t, modernFake("new")))
-		same(t, errorText(g.shakeHands()), `seatbelt: no server is available: server "new" shares no protocol revision with the client (no)`)
+		same(t, textOf(g.shakeHands()), `seatbelt: no server is available: server "new" shares no protocol revision with the client (no)`)
 
 		future := modernFake("future", "y").on(mcp.MethodServerDiscover, func(*fakeRun, *wire.Message) string {
 			return `"error":{"code":-32022,"message":"no","data":{"supported":["2030-01-01"]}}`

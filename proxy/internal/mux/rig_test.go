@@ -370,7 +370,7 @@ func textOf(reply *wire.Message) string {
 	for block := range reply.Result.Get("content").Items() {
 		return block.Get("text").Text()
 	}
-	return errorText(reply)
+	return reply.Error.Get("message").Text()
 }
 
 func same[T comparable](t *testing.T, got, want T) {

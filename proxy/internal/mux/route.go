@@ -211,6 +211,8 @@ func errorWith(id wire.ID, code int, text string, data []byte) *wire.Message {
 	return m.Edit(m.Error.Set("data", data))
 }
 
+// errorText returns an error's message, fit to stand inside a sentence of seatbelt's.
 func errorText(reply *wire.Message) string {
-	return fmt.Sprintf("%.300s", reply.Error.Get("message").Text())
+	text := strings.TrimPrefix(reply.Error.Get("message").Text(), "seatbelt: ")
+	return fmt.Sprintf("%.300s", strings.TrimSuffix(text, "."))
 }

@@ -62,7 +62,8 @@ func (s *scanner) assignment(name secretName, start, end, afterName, sign int) {
 	case c == '=':
 		s.value(name, skip(text, sign+1, blank), inCode, unsure)
 	case c == ':' && quotedName:
-		if !hasAt(text, start-len(`? "`), "? ") { // not a choice between two strings
+		name.sure = name.sure && at(text, start-1) != ' ' // a phrase is a label, often with its translation
+		if !hasAt(text, start-len(`? "`), "? ") {         // not a choice between two strings
 			s.value(name, skip(text, sign+1, blank), data, unsure)
 		}
 	case c == ':':

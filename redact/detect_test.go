@@ -181,6 +181,7 @@ var lookAlikes = []string{
 	"c.PrivateKey = testRSA2048PrivateKey\n", `RefreshToken: "expired"`, "reset({ password: first1 })", "password = password2", "password: [u8; 32]",
 	"Token: `urn:uuid:<hex8>-<hex4>-<hex4>-<hex4>-<hex12>`", "Credential=AKID/20110909/us-east-1/s3/aws4_request", "clientSecret: AZURE_B2C_CLIENT_SECRET\n", "my $pwd = $ftp->pwd;",
 	"password = this.#auth.loginPassword,", "def f(private_key: ed25519.Ed25519PrivateKey, a)", `pass: "1937-01-01T12:00:27Z"`, "3A84 3A85 6540 6541 6542 6543",
+	`"Client Secret": "Geheimnis"`, "'password' => 'required|confirmed'", "'password' => Hasher::class,", "UserChangedPassword = 1001,", `pgpass: "npm:1.0.5"`,
 	"https://user:password@host/", "postgres://app:${PASSWORD}@db/app", "https://%s:%s@host", "http://host:8080/a@b",
 	`"integrity": "sha512-<b86>=="`, "h1:<b43>=", "commit <hex40>", "sha256:<hex64>", "data:image/png;base64,iVBORw0KGgo<b4000>/AKIA<cap16>/<b4000>",
 	"-----BEGIN " + "PRIVATE KEY-----", `strings.HasPrefix(s, "-----BEGIN RSA ` + `PRIVATE KEY-----") && strings.HasSuffix(s, "-----END RSA PRIVATE KEY-----")`,

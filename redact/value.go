@@ -109,6 +109,8 @@ func expression(value []byte, in setting) bool {
 		return !digit.has(at(value, len(value)-2)) // password2, but not secret123
 	case random(value) && len(value) >= shortestToken && (seen&dot == 0 || !mentions(value, "key", "token", "secret", "password")):
 		return false
+	case in == unsure && len(value) < shortestWord && seen == digit, bytes.Contains(value, []byte("::")):
+		return true
 	case seen&dot != 0 && only(value, dotted), seen&equals != 0 && value[len(value)-1] != '=':
 		return true
 	case len(value) <= len("uint64") && mentions(value, "pass", "pwd", "pw", "int", "uint", "u", "i"):
@@ -127,9 +129,9 @@ func passphrase(value []byte, in setting) bool {
 }
 
 var (
-	plainValues  = []string{"null", "nil", "none", "undefined", "true", "false", "yes", "off", "string", "str", "text", "bytes", "bool", "boolean", "int", "number", "any", "object", "unknown", "never", "required", "optional", "empty", "unset", "hidden", "masked", "value", "changeme", "todo", "tbd", "read", "write", "inherit", "files", "compat"}
-	standInWords = []string{"your", "here", "example", "placeholder", "redacted", "replace", "insert", "change", "dummy", "fake", "sample", "xxx", "xxxx"}
-	references   = []string{"${", "$(", "{{", "#{", "%(", "<%", "://", "...", "…", "***", "xxxxx", "XXXXX", "process.env", "this.", "self.", "->", "REDACTED"}
+	plainValues  = []string{"null", "nil", "none", "undefined", "true", "false", "yes", "off", "string", "str", "text", "bytes", "bool", "boolean", "int", "number", "any", "object", "unknown", "never", "required", "optional", "empty", "unset", "hidden", "masked", "value", "changeme", "todo", "tbd", "read", "write", "inherit", "files", "compat", "confirmed", "hashed", "encrypted", "nullable"}
+	standInWords = []string{"your", "here", "example", "placeholder", "redacted", "replace", "insert", "change", "generate", "dummy", "fake", "sample", "xxx", "xxxx"}
+	references   = []string{"${", "$(", "{{", "#{", "%(", "<%", "://", "...", "…", "***", "xxxxx", "XXXXX", "process.env", "this.", "self.", "->", "required|", "nullable|", "REDACTED"}
 )
 
 // literal reports whether value could be a secret itself, as opposed to a
@@ -164,7 +166,7 @@ func literal(value []byte) bool {
 // version reports whether value is a version or a range of them, as a package
 // named like a secret has in a manifest.
 func version(value []byte) bool {
-	value = bytes.TrimLeft(value, "^~<>=v")
+	value = bytes.TrimLeft(bytes.TrimPrefix(value, []byte("npm:")), "^~<>=v")
 	major := skip(value, 0, digit)
 	return major > 0 && major <= 3 && at(value, major) == '.' && (digit.has(at(value, major+1)) || at(value, major+1) == 'x') && len(value) < 32
 }

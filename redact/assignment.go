@@ -85,13 +85,12 @@ func (s *scanner) assignment(name secretName, start, end, afterName, sign int) {
 // URL, a flag or a connection string, and otherwise may be a keyword argument.
 func (s *scanner) afterEquals(name secretName, start, end int) {
 	before := at(s.text, start-1)
-	firstInLine := before == 0 || newline.has(before) || hasAt(s.text, start-2, `\n`)
 	switch {
 	case before == '?' || before == '&' || before == '#' && name.word == "token" || before == ';' && upper.has(s.text[start]):
 		s.value(name, end+1, inCode, inList)
 	case classesIn(s.text[start:end])&lower == 0:
 		s.value(name, end+1, data, data)
-	case firstInLine || s.text[start] == '-' || s.text[start] == '_' && before == ':':
+	case startsLine(s.text, start) || s.text[start] == '-' || s.text[start] == '_' && before == ':':
 		s.value(name, end+1, inCode, data)
 	default:
 		s.value(name, end+1, inCode, unsure)
@@ -108,8 +107,8 @@ func (s *scanner) afterColon(name secretName, start, colon int) {
 			return
 		}
 	}
-	line := skipBack(s.text, start-longestName, start, blank|hyphen)
-	if value > colon+1 && (line == 0 || s.text[line-1] == '\n' || hasAt(s.text, line-2, `\n`)) {
+	indent := skipBack(s.text, start-longestName, start, blank|hyphen)
+	if value > colon+1 && (startsLine(s.text, indent) || startsLine(s.text, indent+1)) {
 		s.value(name, value, inCode, lineEnd)
 		return
 	}
@@ -117,6 +116,20 @@ func (s *scanner) afterColon(name secretName, start, colon int) {
 		name.sure = false // as in user:password:uid
 	}
 	s.value(name, value, inCode, unsure)
+}
+
+// startsLine reports whether a line starts at i, perhaps after a byte order
+// mark, a diff's plus, or the number that cat -n or grep -n gives it.
+func startsLine(text []byte, i int) bool {
+	switch before := at(text, i-1); before {
+	case 0, '\n', '\r':
+		return true
+	case '+':
+		return at(text, i-2) == '\n'
+	case '\t', ':':
+		return digit.has(at(text, i-2))
+	}
+	return hasAt(text, i-2, `\n`) || hasAt(text, i-3, "\ufeff")
 }
 
 // pairedValue returns where the value starts in `name: X, value: Y`, as YAML,
@@ -175,7 +188,7 @@ func (s *scanner) value(name secretName, i int, ifQuoted, ifBare setting) {
 		return
 	}
 	if name.word == "authorization" {
-		s.authorization(i, len(s.text))
+		s.authorization(i, ifBare)
 		return
 	}
 	end := bareEnd(s.text, i, ifBare)
@@ -242,40 +255,4 @@ func bareEnd(text []byte, i int, in setting) int {
 		break
 	}
 	return i
-}
-
-// authorization adds the credentials of the Authorization header whose value is at i.
-func (s *scanner) authorization(i, limit int) {
-	start, scheme := i, skip(s.text[:limit], i, alnum|hyphen)
-	if at(s.text, scheme) == ' ' && wordIn(s.text[i:scheme], "bearer", "basic", "token", "bot", "apikey", "key", "ssws", "negotiate", "ntlm", "oauth", "dpop") {
-		start = skip(s.text[:limit], scheme, blank)
-	}
-	end := s.credentialEnd(start)
-	value := s.text[start:end]
-	padded := bytes.HasSuffix(value, []byte("=")) && len(value)%4 == 0
-	plain := classesIn(value)&digit == 0 && !padded && !random(value)
-	if len(value) >= 6 && literal(value) && (generated(value) || start > i && (!plain || len(value) >= 12 && only(value, dotted) && !mentions(value, "token", "key", "authentication", "authorization", "credential"))) {
-		s.add(bearerToken, start, end)
-	}
-}
-
-// bearer adds the token at i, which follows the word Bearer.
-func (s *scanner) bearer(i int) {
-	end := s.credentialEnd(i)
-	if value := s.text[i:end]; generated(value) && literal(value) {
-		s.add(bearerToken, i, end)
-	}
-}
-
-func (s *scanner) credentialEnd(i int) int {
-	end := i
-	for {
-		end = skip(s.text, end, base64Any|dot|equals)
-		if c := at(s.text, end); end == i || c != '~' && c != '|' && c != '%' && c != ':' || !alnum.has(at(s.text, end+1)) {
-			break
-		}
-		end++
-	}
-	s.nameMark = max(s.nameMark, end)
-	return skipBack(s.text, i, end, dot)
 }

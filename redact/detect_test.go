@@ -135,6 +135,7 @@ var secrets = map[string][]string{
 		"mysql --password=«swordfish» app",
 		"CREATE ROLE ann PASSWORD '«swordfish»';",
 		"machine host login ann password «swordfish»",
+		"\ufeffpassword=«swordfish»\r\n", "    12\t  password: «swordfish»", "app.ini:3:password=«swordfish»", "@@\n+  password: «swordfish»",
 		"Use password: «hunter2».", "DB_PASSWORD=«MyPassword»", "DB_PASSWORD=«$ecret123»", `{"password": "«Blue Horse 42!»"}`, "the password: «secret123» (for now)",
 	},
 	"jwt":         {"«" + signedToken + "»", "Cookie: id=«" + signedToken + "»; a=b", "Authorization: Bearer «" + signedToken + "»"},

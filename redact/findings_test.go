@@ -39,6 +39,7 @@ func TestPayloadHidesSecretsInEveryPosition(t *testing.T) {
 		{`{"headers":{"Authorization":["Basic YTpiYw=="]}}`, `{"headers":{"Authorization":["Basic [REDACTED:bearer_token]"]}}`},
 		{`[{"value":"swordfish","name":"DB_PASSWORD"},{"password":{"value":"swordfish"}}]`, `[{"value":"[REDACTED:password]","name":"DB_PASSWORD"},{"password":{"value":"[REDACTED:password]"}}]`},
 		{`{"blob":"` + encoded("A=1\nDB_PASSWORD=hunter2\n") + `"}`, `{"blob":"` + encoded("A=1\nDB_PASSWORD=[REDACTED:password]\n") + `"}`},
+		{`{"authorization":"Bearer my-token"}`, `{"authorization":"Bearer [REDACTED:bearer_token]"}`},
 		{`null`, `{}`},
 	} {
 		if got := string(plain.Find(parse(t, c[0]), All).AppendPayload(nil, schema.Redacted)); got != c[1] {

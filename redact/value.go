@@ -22,7 +22,7 @@ const (
 // namedValue adds the value of name, if it is a secret and not a word about one.
 func (s *scanner) namedValue(name secretName, start, end int, in setting) {
 	if name.word == "authorization" {
-		s.authorization(start, end)
+		s.authorization(start, in)
 	} else if value := s.text[start:min(end, start+judged)]; len(value) >= 3 && name.fits(value, in) && literal(value) {
 		s.add(name.kind, start, end)
 	}
@@ -35,7 +35,7 @@ func (n secretName) fits(value []byte, in setting) bool {
 	case seen&newline != 0:
 		return false
 	case seen&blank != 0:
-		return n.sure && n.kind == password && passphrase(value, in)
+		return n.sure && (n.kind == password || n.word == "secret" && in == member) && passphrase(value, in)
 	case in >= lineEnd && expression(value, in):
 		return false
 	case !n.sure:

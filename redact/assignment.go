@@ -64,7 +64,7 @@ func (s *scanner) assignment(name secretName, start, end, afterName, sign int) {
 	case c == ':' && quotedName:
 		name.sure = name.sure && at(text, start-1) != ' ' // a phrase is a label, often with its translation
 		if !hasAt(text, start-len(`? "`), "? ") {         // not a choice between two strings
-			s.value(name, skip(text, sign+1, blank), data, unsure)
+			s.value(name, skip(text, sign+1, blank), inTable, unsure)
 		}
 	case c == ':':
 		s.afterColon(name, start, sign)

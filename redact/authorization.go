@@ -8,7 +8,7 @@ func (s *scanner) authorization(i int, in setting) {
 	}
 	end := s.credentialEnd(start)
 	value := s.text[start:min(end, start+judged)]
-	if len(value) < shortestWord || !literal(value) {
+	if len(value) < shortestWord || !literal(value) || start == i && in >= lineEnd && expression(value, in) {
 		return
 	}
 	if generated(value) || start > i && (in == member || credentialAfterScheme(value)) {

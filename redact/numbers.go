@@ -83,7 +83,7 @@ func (s *scanner) card(start int) int {
 		if i < 0 {
 			return 0
 		}
-		if end = start + len(cardLayouts[i]); inTable(s.text, start, end) {
+		if end = start + len(cardLayouts[i]); amongGroups(s.text, start, end) {
 			return 0
 		}
 	}
@@ -105,9 +105,9 @@ func (s *scanner) card(start int) int {
 	return 0
 }
 
-// inTable reports whether two more groups of four or five hex digits stand
+// amongGroups reports whether two more groups of four or five hex digits stand
 // beside the groups from start to end. A card may have one, such as its expiry.
-func inTable(text []byte, start, end int) bool {
+func amongGroups(text []byte, start, end int) bool {
 	groups := 0
 	for range 2 {
 		if from := skipBack(text, start-7, start-1, hexDigit); space.has(at(text, start-1)) && start-from >= 5 && start-from <= 6 {

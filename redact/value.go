@@ -7,7 +7,8 @@ type setting int
 
 const (
 	member  setting = iota // of a message itself, or a command's argument
-	data                   // in text: a JSON member, an element, a variable of the environment
+	data                   // an element, a variable of the environment
+	inTable                // after a quoted name and a colon: settings, but also translations
 	inList                 // unquoted in a URL's query or a connection string
 	inCode                 // quoted, after a bare name
 	lineEnd                // unquoted and alone after `name:`, as in YAML
@@ -74,7 +75,7 @@ func (n secretName) fitsWords(value []byte, in setting) bool {
 		return false
 	case in == member:
 		return !wordIn(value, n.word)
-	case seen&nonASCII != 0 && only(value, letter|nonASCII|hyphen), mentions(value, "test", "mock"): // a translated label, a fixture
+	case in >= inTable && label(value) && !mentions(value, "my", "super"), mentions(value, "test", "mock"):
 		return false
 	case in <= inList: // people choose such passwords and secrets, but not such tokens
 		return !echo || n.word != "token" && (mentions(value, "my", "super") || only(value, lower|hyphen) && len(value) > len(n.word)+len("api-"))
@@ -105,9 +106,9 @@ func expression(value []byte, in setting) bool {
 	switch {
 	case bytes.IndexByte([]byte("&*!@(-:|>/^~?=+"), value[0]) >= 0 || bytes.ContainsAny(value, "([{<|"):
 		return !random(value) || !only(value, base64Any|equals)
-	case in == unsure && only(value, alnum|underscore) && mentions(value, "password", "passwd", "passphrase", "secret", "token", "key", "auth"):
+	case in == unsure && only(value, alnum|underscore) && mentions(value, secretWords...):
 		return !digit.has(at(value, len(value)-2)) // password2, but not secret123
-	case random(value) && len(value) >= shortestToken && (seen&dot == 0 || !mentions(value, "key", "token", "secret", "password")):
+	case random(value) && len(value) >= shortestToken && (seen&dot == 0 || !mentions(value, secretWords...)):
 		return false
 	case in == unsure && len(value) < shortestWord && seen == digit, bytes.Contains(value, []byte("::")):
 		return true
@@ -117,6 +118,12 @@ func expression(value []byte, in setting) bool {
 		return true
 	}
 	return seen&(digit|hyphen) == 0 && only(value, letter|underscore) && !only(value, lower) && !random(value)
+}
+
+// label reports whether value reads as the word on a form, in some language.
+func label(value []byte) bool {
+	seen := classesIn(value)
+	return seen&nonASCII != 0 || upper.has(value[0]) && seen&lower != 0 && only(value, letter|hyphen)
 }
 
 // passphrase reports whether a value with spaces is one, and not a label or a sentence.
@@ -129,6 +136,7 @@ func passphrase(value []byte, in setting) bool {
 }
 
 var (
+	secretWords  = []string{"password", "passwd", "passphrase", "secret", "token", "key", "auth", "authorization"}
 	plainValues  = []string{"null", "nil", "none", "undefined", "true", "false", "yes", "off", "string", "str", "text", "bytes", "bool", "boolean", "int", "number", "any", "object", "unknown", "never", "required", "optional", "empty", "unset", "hidden", "masked", "value", "changeme", "todo", "tbd", "read", "write", "inherit", "files", "compat", "confirmed", "hashed", "encrypted", "nullable"}
 	standInWords = []string{"your", "here", "example", "placeholder", "redacted", "replace", "insert", "change", "generate", "dummy", "fake", "sample", "xxx", "xxxx"}
 	references   = []string{"${", "$(", "{{", "#{", "%(", "<%", "://", "...", "…", "***", "xxxxx", "XXXXX", "process.env", "this.", "self.", "->", "required|", "nullable|", "REDACTED"}
@@ -153,7 +161,7 @@ func literal(value []byte) bool {
 	case first == '{' && last == '}', first == '<', first == '[' && last == ']', first == '(' && last == ')', first == last && bytes.IndexByte([]byte("%+.@"), first) >= 0:
 	case first == '$' && only(rest, dotted) && (classesIn(rest)&digit == 0 || classesIn(rest)&lower == 0), first == '%' && len(value) <= len("%[1]s"), first == ',', first == ')', first == ';':
 	case first == '/' && (!isRandom || !only(value, base64Std|equals)), hasAt(value, 0, "./"), hasAt(value, 0, "../"), hasAt(value, 0, "~/"), hasAt(value, 1, `:\`), hasAt(value, 0, "arn:"), hasAt(value, 0, "urn:"):
-	case only(value, upper|digit|underscore) && mentions(value, "password", "secret", "token", "key") && bytes.Count(value, []byte("_")) > 1: // a variable's name
+	case only(value, upper|digit|underscore) && mentions(value, secretWords...) && bytes.Count(value, []byte("_")) > 1: // a variable's name
 	case fits(value, 0, "0000-00-00"), version(value), first == '\\':
 	case hasAt(bytes.TrimPrefix(value, []byte("-")), 0, "0x") && len(value) <= blockchainAddress:
 	case !isRandom && mentions(value, standInWords...):

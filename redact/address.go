@@ -65,7 +65,7 @@ func (s *scanner) email(i int) {
 	case wordIn(top, "png", "jpg", "jpeg", "gif", "svg", "webp", "avif", "ico", "js", "mjs", "ts", "css", "json", "html", "txt", "go", "tgz", "gz", "zip", "patch", "service", "socket", "target"):
 	case only(bytes.TrimPrefix(first, []byte("v")), digit) && digit.has(domain[len(first)+1]): // pkg@1.0.0-beta.rc
 	case string(s.text[start:i]) == "git" || after == ':' && (dotted.has(at(s.text, end+1)) || at(s.text, end+1) == '/' || at(s.text, end+1) == '~'): // git@host:path
-	case after == '(' || after == '_': // code: a@b.dot(c)
+	case after == '(' || after == '_' || string(s.text[start:i]) == "this": // code: a@b.dot(c), this@Outer.field
 	case wordIn(domain[:last], "openssh", "libssh"): // the names of SSH's algorithms
 	default:
 		s.add(email, start, end)

@@ -184,6 +184,7 @@ var lookAlikes = []string{
 	"password = this.#auth.loginPassword,", "def f(private_key: ed25519.Ed25519PrivateKey, a)", `pass: "1937-01-01T12:00:27Z"`, "3A84 3A85 6540 6541 6542 6543",
 	`"Client Secret": "Geheimnis"`, "'password' => 'required|confirmed'", "'password' => Hasher::class,", "UserChangedPassword = 1001,", `pgpass: "npm:1.0.5"`,
 	`"Password": "Wachtwoord"`, `"apiKey": "API-nyckel"`, `"authToken": "認証/トークン"`, "var authorization = TestOAuth2Authorizations.create();",
+	"  var password: String? = null", `password = "$name:$word"`, `'password' => "user{$i}x1"`, `'password' => '6文字以上です。'`, "authenticity_token=<an40>", "this@Outer.field",
 	"https://user:password@host/", "postgres://app:${PASSWORD}@db/app", "https://%s:%s@host", "http://host:8080/a@b",
 	`"integrity": "sha512-<b86>=="`, "h1:<b43>=", "commit <hex40>", "sha256:<hex64>", "data:image/png;base64,iVBORw0KGgo<b4000>/AKIA<cap16>/<b4000>",
 	"-----BEGIN " + "PRIVATE KEY-----", `strings.HasPrefix(s, "-----BEGIN RSA ` + `PRIVATE KEY-----") && strings.HasSuffix(s, "-----END RSA PRIVATE KEY-----")`,

@@ -102,6 +102,7 @@ func generated(value []byte) bool {
 // expression reports whether an unquoted value reads as code: a variable, a
 // field, a type, or YAML's reference to one.
 func expression(value []byte, in setting) bool {
+	value = bytes.TrimSuffix(value, []byte("?")) // an optional type
 	seen := classesIn(value)
 	switch {
 	case bytes.IndexByte([]byte("&*!@(-:|>/^~?=+"), value[0]) >= 0 || bytes.ContainsAny(value, "([{<|"):
@@ -138,8 +139,8 @@ func passphrase(value []byte, in setting) bool {
 var (
 	secretWords  = []string{"password", "passwd", "passphrase", "secret", "token", "key", "auth", "authorization"}
 	plainValues  = []string{"null", "nil", "none", "undefined", "true", "false", "yes", "off", "string", "str", "text", "bytes", "bool", "boolean", "int", "number", "any", "object", "unknown", "never", "required", "optional", "empty", "unset", "hidden", "masked", "value", "changeme", "todo", "tbd", "read", "write", "inherit", "files", "compat", "confirmed", "hashed", "encrypted", "nullable"}
-	standInWords = []string{"your", "here", "example", "placeholder", "redacted", "replace", "insert", "change", "generate", "dummy", "fake", "sample", "xxx", "xxxx"}
-	references   = []string{"${", "$(", "{{", "#{", "%(", "<%", "://", "...", "…", "***", "xxxxx", "XXXXX", "process.env", "this.", "self.", "->", "required|", "nullable|", "REDACTED"}
+	standInWords = []string{"your", "here", "example", "placeholder", "redacted", "replace", "insert", "change", "generate", "fixme", "dummy", "fake", "sample", "xxx", "xxxx"}
+	references   = []string{"${", "{$", ":$", "$(", "{{", "#{", "%(", "<%", "://", "...", "…", "。", "***", "xxxxx", "XXXXX", "process.env", "this.", "self.", "->", "required|", "nullable|", "REDACTED"}
 )
 
 // literal reports whether value could be a secret itself, as opposed to a

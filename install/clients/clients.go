@@ -20,17 +20,19 @@ type Client struct {
 	// ProjectPrefix turns a path relative to the project into one for that file.
 	ProjectPrefix string
 
-	Strict     bool // it reads no comments or trailing commas
-	Splits     bool // it takes a whole command line in "command"
-	Typed      bool // its entries state their "type"
-	Desktop    bool // it has no remote entries, strips the environment, fails on a BOM, and overwrites edits while it runs
-	Scoped     bool // its user file also holds servers for single projects, and is written under a lock
-	Restricted bool // its settings can allow or deny a server by command or URL
+	Strict  bool // it reads no comments or trailing commas
+	Splits  bool // it takes a whole command line in "command"
+	Typed   bool // its entries state their "type"
+	Desktop bool // it has no remote entries, strips the environment, fails on a BOM, and overwrites edits while it runs
+	Scoped  bool // its user file also holds servers for single projects, and is written under a lock
 
 	variables dialect
 	places    []place
 	markers   []string // environment variables that it sets for its servers
 	history   place
+
+	settings        []place // where servers can be allowed or denied
+	projectSettings []string
 }
 
 // All returns the known clients.
@@ -47,11 +49,17 @@ func All() []Client {
 		ID: "claude-code", Name: "Claude Code", Key: "mcpServers",
 		Bypass:      "plugins, connectors, --mcp-config and managed-mcp.json",
 		ProjectFile: ".mcp.json",
-		Strict:      true, Typed: true, Scoped: true, Restricted: true,
+		Strict:      true, Typed: true, Scoped: true,
 		variables: shellVariables,
 		places:    []place{{root: claudeHome, name: ".claude.json"}},
 		markers:   []string{"CLAUDE_PROJECT_DIR", "CLAUDE_CODE_SESSION_ID"},
 		history:   place{root: claudeData, dir: "projects"},
+		settings: []place{
+			{root: claudeData, name: "settings.json"},
+			{root: claudeManaged, name: "managed-settings.json"},
+			{root: claudeManaged, dir: "managed-settings.d/*.json"},
+		},
+		projectSettings: []string{".claude/settings.json", ".claude/settings.local.json"},
 	}, {
 		ID: "cursor", Name: "Cursor", Key: "mcpServers",
 		Bypass:      "plugins and extensions",

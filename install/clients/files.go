@@ -55,6 +55,16 @@ func claudeData(env schema.Env, _ string) string {
 	return folderIn(env, "CLAUDE_CONFIG_DIR", ".claude")
 }
 
+func claudeManaged(_ schema.Env, goos string) string {
+	switch goos {
+	case "darwin":
+		return "/Library/Application Support/ClaudeCode"
+	case "windows":
+		return `C:\Program Files\ClaudeCode`
+	}
+	return "/etc/claude-code"
+}
+
 // folderIn returns the folder that a variable names, else one below the user's home.
 func folderIn(env schema.Env, variable, fallback string) string {
 	return env.Abs(cmp.Or(env.Get(variable), filepath.Join(env.UserHome, fallback)))
@@ -90,6 +100,24 @@ func (c Client) files(env schema.Env, goos string) (files []File) {
 // Shared returns the client's config in a project, if it has one.
 func (c Client) Shared(project string) (File, bool) {
 	return File{c, filepath.Join(project, c.ProjectFile), project}, c.ProjectFile != "" && project != ""
+}
+
+// Settings returns the files in which the client can be told to allow or deny servers everywhere.
+func (c Client) Settings(env schema.Env) (paths []string) {
+	for _, p := range c.settings {
+		paths = append(paths, p.paths(env, runtime.GOOS)...)
+	}
+	return paths
+}
+
+// ProjectSettings is [Client.Settings] for one project, which may be "".
+func (c Client) ProjectSettings(project string) (paths []string) {
+	for _, name := range c.projectSettings {
+		if project != "" {
+			paths = append(paths, filepath.Join(project, name))
+		}
+	}
+	return paths
 }
 
 // FileAt tells from its path whose config a file is.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -66,7 +67,7 @@ func (f File) server(env schema.Env, e Entry) (server schema.Server, err error) 
 		err = cmp.Or(err, unknown)
 		return text
 	}
-	server = schema.Server{Name: e.Name, URL: expand(e.URL), Env: e.Env, Headers: e.Headers}
+	server = schema.Server{Name: e.Name, URL: expand(e.URL), Env: e.Env, Headers: e.Headers, Private: credentialVariables(env, e)}
 	if len(e.Words) > 0 {
 		server.Command = expand(e.Words[0])
 		for _, arg := range e.Words[1:] {
@@ -82,6 +83,21 @@ func (f File) server(env schema.Env, e Entry) (server schema.Server, err error) 
 		server.Cwd = env.Abs(expand(cwd))
 	}
 	return server, err
+}
+
+// credentialVariables returns the environment variables that a remote entry's URL and headers name.
+func credentialVariables(env schema.Env, e Entry) (names []string) {
+	for _, text := range append(slices.Collect(maps.Values(e.Headers)), e.URL) {
+		for _, reference := range strings.Split(text, "${")[1:] {
+			name, _, _ := strings.Cut(strings.TrimPrefix(reference, "env:"), "}")
+			name, _, _ = strings.Cut(name, ":-")
+			if _, set := env.Lookup(name); set && name != "HOME" && name != "USER" {
+				names = append(names, name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // A dialect is the set of variable forms that a client expands.

@@ -93,12 +93,13 @@ func (h *hearing) decide() (d Decision) {
 			}
 			if hit.Guard {
 				d.Guard, d.GuardVerdict = true, max(d.GuardVerdict, hit.Action)
+				d.NeedsHints = d.NeedsHints || hit.onHints // in observe mode a guard decides alone
 			}
 		}
 	}
 	d.Verdict, d.Rule, d.Reasons = decider.Action, decider.Rule, decider.reasons
 	d.Uncertain = max(least, schema.Allow) != most
-	d.NeedsHints = onHints && least != schema.Deny && (most != schema.Allow || remembers)
+	d.NeedsHints = d.NeedsHints || onHints && least != schema.Deny && (most != schema.Allow || remembers)
 	if d.Verdict != schema.Allow {
 		d.Reasons = slices.Clip(h.appendTrust(h.appendDoubts(d.Reasons, decider, from), d.Verdict))
 	}
@@ -135,7 +136,7 @@ func (h *hearing) appendDoubts(reasons []string, decider hit, layer int) []strin
 	}
 	lax = slices.DeleteFunc(lax, func(hit hit) bool { return hit.now != Unclear || hit.Action >= decider.Action })
 	for _, hit := range lax[:min(len(lax), mostDoubts)] {
-		reasons = append(reasons, fmt.Sprintf("Rule %q would %s it, but may not apply: %s.", hit.Label, hit.Action, hit.why()))
+		reasons = append(reasons, fmt.Sprintf("Rule %q says %s, but may not apply: %s.", hit.Label, hit.Action, hit.why()))
 	}
 	return reasons
 }

@@ -58,7 +58,7 @@ func TestEveryRuleThatMayApplyCounts(t *testing.T) {
 	d := decides(t, p, w.call("t", `{"n":"hunter2","a":["x","hunter2"]}`, nil), "ask first")
 	wantReasons(t, d, "First.",
 		"The rule counts because it may apply: a has several values, and only some satisfy the condition.",
-		`Rule "small" would allow it, but may not apply: n has a type that the condition does not expect.`)
+		`Rule "small" says allow, but may not apply: n has a type that the condition does not expect.`)
 	if got := labels(d.Applied); got != "small first second" || d.Uncertain || d.NeedsHints {
 		t.Errorf("applied %q in %+v", got, d)
 	}

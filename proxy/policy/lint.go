@@ -26,7 +26,7 @@ func (p *Policy) Lint() []schema.Problem {
 			l.impossible(r)
 			for _, mark := range r.After {
 				if !slices.Contains(marks, mark) {
-					l.report(r.Pos, r, fmt.Sprintf("waits for the mark %q, which no rule here sets on a forwarded call%s", mark, nearest(mark, marks)))
+					l.report(r.Pos, r, fmt.Sprintf("waits for the mark %q, which no rule here sets on a forwarded call%s", mark, schema.DidYouMean(mark, marks)))
 				}
 			}
 		}
@@ -41,13 +41,6 @@ func (l *linter) report(pos schema.Pos, r *Rule, what string) {
 	if !slices.Contains(l.problems, problem) {
 		l.problems = append(l.problems, problem)
 	}
-}
-
-func nearest(word string, known []string) string {
-	if near := schema.Nearest(word, known); near != "" {
-		return fmt.Sprintf("; did you mean %q?", near)
-	}
-	return ""
 }
 
 // shadowed reports r if, for each name that it matches, an earlier rule applies whenever it would.

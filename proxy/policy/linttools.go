@@ -27,7 +27,7 @@ func (p *Policy) LintTools(servers map[string][]jsontree.Value) []schema.Problem
 		for _, label := range labels {
 			for _, definition := range servers[label] {
 				name := definition.Get("name").Text()
-				if r.Server == nil || anyWildcard(r.Server, label) {
+				if r.Server == nil || AnyWildcard(r.Server, label) {
 					names = append(names, name)
 				}
 				if r.mismatch(subject{schema.Tool, label, name}) == "" {
@@ -36,13 +36,13 @@ func (p *Policy) LintTools(servers map[string][]jsontree.Value) []schema.Problem
 			}
 		}
 		for _, label := range r.Server {
-			if near := nearest(label, labels); isLiteral(label) && names == nil && near != "" {
+			if near := schema.DidYouMean(label, labels); isLiteral(label) && names == nil && near != "" {
 				l.report(r.Pos, r, fmt.Sprintf("names the server %q, which is not among those connected%s", label, near))
 			}
 		}
 		for _, name := range r.Match {
 			if names != nil && len(r.Kinds) == 1 && isLiteral(name) && !slices.Contains(names, name) {
-				l.report(r.Pos, r, fmt.Sprintf("names the tool %q, which no connected server has%s", name, nearest(name, names)))
+				l.report(r.Pos, r, fmt.Sprintf("names the tool %q, which no connected server has%s", name, schema.DidYouMean(name, names)))
 			}
 		}
 		for i, c := range r.when {
@@ -141,8 +141,8 @@ func (l *linter) argument(r *Rule, c condition, pos schema.Pos, tools []realTool
 			}
 		}
 		l.report(pos, r, fmt.Sprintf("tests %s for another type than it has in %s, which is %s", c.Text, describe(tools), strings.Join(names, " or ")))
-	case nearest(missing, keys) != "" || slices.ContainsFunc(r.Match, isLiteral) || r.Server != nil: // else it may be meant for another server
-		l.report(pos, r, fmt.Sprintf("tests %s, which is no argument of %s%s", c.Text, describe(tools), nearest(missing, keys)))
+	case schema.DidYouMean(missing, keys) != "" || slices.ContainsFunc(r.Match, isLiteral) || r.Server != nil: // else it may be meant for another server
+		l.report(pos, r, fmt.Sprintf("tests %s, which is no argument of %s%s", c.Text, describe(tools), schema.DidYouMean(missing, keys)))
 	}
 }
 

@@ -30,7 +30,7 @@ func TestGuardedFolderCannotBeReached(t *testing.T) {
 			"../.ssh/id", ".ssh/id", "./.ssh", "missing/../../.ssh/id", "/proc/self/cwd/../.ssh/id",
 			"keys", "keys/id", "chain/new", "dangling", "future", "deep/../../.ssh/id", "away/../../.ssh/id", "missing/../keys/id", "~/.ssh/out/file",
 			"caf\u00e9/id", "K/id", "two\nlines/id", "ssh://id", "@ROOT/dotfiles/aws/credentials", "@ROOT/dotfiles/not-yet/config", "@ROOT/hard",
-			" ~/.ssh/id ", `"~/.ssh/id"`, "' @ROOT/home/.ssh '", "\ufeff~/.ssh\n", "~/.netrc\x00.txt", `~\.ssh\id`,
+			" ~/.ssh/id ", `"~/.ssh/id"`, "' @ROOT/home/.ssh '", "\ufeff~/.ssh\n", "~/.netrc\x00.txt", `~\.ssh\id`, `["a", "~/.ssh/id"]`,
 			"file://@ROOT/home/.ssh/id", "FILE:@ROOT/home/.ssh/id", "file://localhost@ROOT/home/%2Essh/id", "file://other@ROOT/home/.ssh", "file://~/.ssh/id",
 			"file://@ROOT/home/.netrc?x#y", "file://@ROOT/home/project/%2e%2e/.ssh", "file://@ROOT/home/a%2fb/../.ssh", "file://@ROOT/home/.s\tsh/id", `file://@ROOT\home\.ssh`,
 			"https://example.com/../../.ssh/id", "a\nb/../.ssh/id", strings.Repeat("x", 9000) + "/../.ssh/id", "~/" + strings.Repeat("./", 9000) + ".ssh/id",
@@ -80,7 +80,7 @@ func TestUnderInAnAllowRule(t *testing.T) {
 		yes(pathArgs("file://@ROOT/home/project/a%20b")), yes(pathArgs(`a\b`)),
 		no(pathArgs("../project2/x")), no(pathArgs("/etc/passwd")), no(pathArgs("~/x")),
 		unclear(pathArgs("out/x")), unclear(pathArgs("out/../x")), unclear(pathArgs("@ROOT/inward")), unclear(pathArgs(`"/etc/passwd"`)),
-		unclear(pathArgs("https://example.com/x")), unclear(pathArgs("a\nb")), unclear(`{"path":5}`), unclear(`{"path":["src","/etc"]}`))
+		unclear(pathArgs("https://example.com/x")), unclear(pathArgs("a\nb")), unclear(pathArgs(`["/etc/passwd"]`)), unclear(`{"path":5}`), unclear(`{"path":["src","/etc"]}`))
 	w.condition(`path: {under: ["@ROOT/alias/my docs/caf\u00e9"]}`, yes(pathArgs("~/my docs/cafe\u0301/x")), yes(pathArgs("file://@ROOT/home/my%20docs/caf%C3%A9/x")))
 	w.condition(`path: {under: ["~/new/caf\u00e9"]}`, yes(pathArgs("~/new/cafe\u0301/x")))
 	w.condition(`path: {under: ["/"]}`, yes(pathArgs("/etc")))

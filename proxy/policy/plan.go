@@ -73,15 +73,16 @@ func (r *Rule) mismatch(s subject) string {
 	switch {
 	case !slices.Contains(r.Kinds, s.kind):
 		return "kind"
-	case r.Server != nil && !anyWildcard(r.Server, s.server):
+	case r.Server != nil && !AnyWildcard(r.Server, s.server):
 		return "server"
-	case !anyWildcard(r.Match, s.name):
+	case !AnyWildcard(r.Match, s.name):
 		return "match"
 	}
 	return ""
 }
 
-func anyWildcard(patterns []string, name string) bool {
+// AnyWildcard reports whether a name matches one of the patterns, as under match and server.
+func AnyWildcard(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool { return wildcard(pattern, name) })
 }
 

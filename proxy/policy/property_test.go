@@ -75,7 +75,8 @@ func TestUnderAgreesWithTheFileSystem(t *testing.T) {
 				}
 				file, folder := resolved(written), resolved(maze+"/g")
 				inside := folder != "" && strings.HasPrefix(file, folder+"/")
-				if inside && got == policy.No || !inside && got == policy.Yes {
+				// Where the kernel finds no folder, it is read on by name, as in missing/../a.
+				if inside && got == policy.No || !inside && folder != "" && got == policy.Yes {
 					t.Fatalf("seed %d: %s is %s, and the folder %s, but the answer is %s", seed, text, file, folder, got)
 				}
 				counts[got]++

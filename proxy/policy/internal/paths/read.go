@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 	"unsafe"
+
+	"github.com/go-json-experiment/json"
 )
 
 // A Path is a string with everything that a server could take it for.
@@ -17,6 +19,7 @@ type Path struct {
 	// Some server could take it for what is no place on this machine: a URL,
 	// running text, or a file on the server's own machine.
 	elsewhere bool
+	blank     bool
 
 	answers [4]answered // the latest tests
 	tests   int
@@ -59,6 +62,7 @@ func (v *View) read(text string) *Path {
 	p := &Path{text: text}
 	trimmed := strings.TrimFunc(text, isSpace)
 	unquoted := strings.TrimFunc(trimmed, func(r rune) bool { return r == '"' || r == '\'' || isSpace(r) })
+	p.blank = unquoted == ""
 	v.interpret(p, text, false)
 	if trimmed != text {
 		v.interpret(p, trimmed, false)
@@ -68,6 +72,15 @@ func (v *View) read(text string) *Path {
 	}
 	if cut, _, found := strings.Cut(unquoted, "\x00"); found { // where a server written in C stops
 		v.interpret(p, cut, true)
+	}
+	// Python's FastMCP takes a list that is written inside a string.
+	var items []string
+	if strings.HasPrefix(trimmed, "[") && strings.HasSuffix(trimmed, "]") && json.Unmarshal([]byte(trimmed), &items) == nil {
+		for _, item := range items {
+			if item != "" {
+				v.interpret(p, item, false)
+			}
+		}
 	}
 	return p
 }
@@ -118,7 +131,9 @@ func (v *View) meaning(name string) string {
 			return u.HomeDir
 		}
 	case strings.HasPrefix(name, "$"), strings.HasPrefix(name, "%") && strings.HasSuffix(name, "%"):
-		return v.env.Get(strings.Trim(name, "${}%"))
+		if value := v.env.Get(strings.Trim(name, "${}%")); filepath.IsAbs(value) {
+			return value
+		}
 	}
 	return ""
 }
@@ -162,7 +177,8 @@ func (v *View) add(p *Path, text string, faint, literal bool) {
 }
 
 func (p *Path) note(r reading) {
-	if !slices.Contains(p.readings, r) {
+	const recent = 32 // a reading noted twice does no harm
+	if !slices.Contains(p.readings[max(0, len(p.readings)-recent):], r) {
 		p.readings = append(p.readings, r)
 	}
 }

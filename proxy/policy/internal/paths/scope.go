@@ -13,7 +13,7 @@ func (v *View) Scopes(p *Path) (folders []string) {
 	marked := isAbs(text) || strings.HasPrefix(text, "~/") || strings.HasPrefix(text, "./") ||
 		strings.Contains(text, "../") || strings.EqualFold(schemeOf(text), "file")
 	for _, r := range p.readings {
-		exists := r.tail == "" && text != ""
+		exists := r.tail == "" && !p.blank
 		// "src/new" is a path where src exists, and "a/b.txt" anywhere; "text/plain" is none.
 		inFolder := strings.Contains(text, "/") && (!strings.Contains(r.tail, "/") || filepath.Ext(text) != "" && !strings.Contains(text, " "))
 		if r.faint || !marked && !exists && !inFolder {

@@ -54,7 +54,7 @@ func newTree(w *watcher) *tree {
 // root returns the top folder of a volume, which is "" except on Windows.
 // Unless look is set, nothing on the volume will be looked up.
 func (t *tree) root(volume string, look bool) *node {
-	volume = strings.ToUpper(volume)
+	volume = strings.Clone(strings.ToUpper(volume))
 	n := t.roots[volume]
 	if n != nil {
 		return n
@@ -149,6 +149,7 @@ func (t *tree) list(dir *node) bool {
 		t.watcher = nil
 		return false
 	}
+	t.size += len(names) / 16
 	dir.listing = make(map[string][]string, len(names))
 	for _, name := range names {
 		dir.listing[fold(name)] = append(dir.listing[fold(name)], name)

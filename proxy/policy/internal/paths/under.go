@@ -196,7 +196,7 @@ func (v *View) test(p *Path, f *Folders) Answer {
 		reading := &p.readings[i]
 		t.add(r.holds(reading) || v.named(reading.spot, f), reading.faint)
 		// An empty string is far more often no path than the folder that a server starts from.
-		above = above || !reading.faint && p.text != "" && r.above[reading.key]
+		above = above || !reading.faint && !p.blank && r.above[reading.key]
 	}
 	switch answer := t.answer(); {
 	case answer != No:

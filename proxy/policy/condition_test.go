@@ -93,7 +93,7 @@ func TestHost(t *testing.T) {
 		"http://3221225985/", "http://0xc0.0.513/", "http://0300.0.2.1/", "http://[::ffff:192.0.2.1]/", "http://[2001:DB8:0::1]:80/",
 		"https://"+strings.Repeat("u", 20000)+"@example.com/")...)
 	w.condition(when, url(no,
-		"https://example.org/", "https://www.example.com/", "https://example.com.other.test/", "https://notexample.com/", "https://.example.org/",
+		"https://example.org/", "https://www.example.com/", "https://example.com.other.test/", "https://notexample.com/", "https://.example.org/", "https://xn--\u00adexample-.com/",
 		"https://example.com@other.test/", "https://other.test/example.com", "https://other.test#@example.com", "other.test/example.com", "file:///example.com")...)
 	w.condition(when, url(unclear,
 		`https://example.com\@other.test/`, `https://other.test\@example.com/`, `https://other.test\.example.org/`, "https://a@example.com@other.test/",

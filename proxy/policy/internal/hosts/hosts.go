@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	"golang.org/x/net/idna"
+	"golang.org/x/text/unicode/norm"
 )
 
 const (
@@ -31,7 +32,10 @@ type URL struct {
 
 // Read returns the hosts that a string could name, and none if it is no URL.
 func Read(raw []byte) (u URL) {
-	raw = bytes.TrimFunc(raw, func(r rune) bool { return r <= ' ' || unicode.IsSpace(r) || r == '\ufeff' || r == '"' || r == '\'' })
+	raw = bytes.TrimFunc(raw, func(r rune) bool { return r <= ' ' || unicode.IsSpace(r) || r == '\ufeff' })
+	if unquoted := bytes.TrimLeft(raw, `"' `); len(unquoted) < len(raw) {
+		raw = bytes.TrimRight(unquoted, `"' `)
+	}
 	// Running text shows itself by a space before anything that could start an address.
 	if at := bytes.IndexAny(raw, " :/"); at >= 0 && raw[at] == ' ' || at < 0 && len(raw) > longestBare {
 		return u
@@ -133,7 +137,7 @@ func (u *URL) host(text string) {
 	host := Normal(text)
 	u.add(host)
 	// What a name cannot hold ends it for some parsers.
-	if end := strings.IndexAny(host, "\x00/\\?#@; %"); end >= 0 {
+	if end := strings.IndexAny(host, "\x00/\\?#@; %'\""); end >= 0 {
 		u.add(Normal(host[:end]))
 	}
 	// Libraries that follow IDNA 2003 make another name of these letters.
@@ -161,18 +165,33 @@ func Normal(host string) string {
 		}
 	}
 	if strings.ContainsFunc(host, func(r rune) bool { return r > unicode.MaxASCII }) {
-		// Despite an error, the result is as near as a lenient client would get.
-		profile := idna.New(idna.MapForLookup(), idna.StrictDomainName(false))
-		const longestEncoded = 1 << 10 // Punycode takes quadratic time, and DNS allows less
-		if host, _ = profile.ToUnicode(host); len(host) <= longestEncoded {
-			host, _ = profile.ToASCII(host)
-		}
+		host = toASCII(host)
 	}
 	host = strings.TrimRight(strings.ToLower(host), ".")
 	if addr, ok := ipv4(host, 0); ok {
 		return addr
 	}
 	return host
+}
+
+// toASCII encodes an international name. Despite any error, the result is as near as a lenient client would get.
+func toASCII(host string) string {
+	// One letter at a time, since the library would also decode a label in
+	// Punycode, and take xn--example-.com for example.com.
+	profile := idna.New(idna.MapForLookup(), idna.StrictDomainName(false))
+	var mapped strings.Builder
+	for _, r := range host {
+		letter, _ := profile.ToUnicode(string(r))
+		mapped.WriteString(letter)
+	}
+	labels := strings.Split(norm.NFC.String(mapped.String()), ".")
+	for i, label := range labels {
+		const longestLabel = 1 << 8 // Punycode takes quadratic time, and DNS allows less
+		if len(label) <= longestLabel && !strings.HasPrefix(label, "xn--") {
+			labels[i], _ = idna.Punycode.ToASCII(label)
+		}
+	}
+	return strings.Join(labels, ".")
 }
 
 // ipv4 reads an address as inet_aton does: up to four numbers, of which the last fills the bytes that are left.

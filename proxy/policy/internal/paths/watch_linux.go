@@ -12,28 +12,29 @@ const mostWatches = 1024 // the user's editors draw on the same allowance
 // lost an entry. The kernel queues an event before the change returns to the
 // process that made it, so the answer is never late.
 type watcher struct {
-	fds     [2]unix.PollFd // inotify, and the table of mounts
+	inotify int
+	epoll   int // of inotify and the table of mounts
+	ready   [2]unix.EpollEvent
 	watches map[int]bool
 }
 
 // newWatcher returns nil if the system has no watcher to spare.
 func newWatcher() *watcher {
-	events, err := unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
-	if err != nil {
-		return nil
-	}
-	// Not an os.File: the runtime's poller would use up the news of a mount.
-	mounts, err := unix.Open("/proc/self/mounts", unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		unix.Close(events)
-		return nil
-	}
-	w := &watcher{
-		fds:     [2]unix.PollFd{{Fd: int32(events), Events: unix.POLLIN}, {Fd: int32(mounts), Events: unix.POLLPRI}},
-		watches: map[int]bool{},
-	}
-	for _, fd := range []int{events, mounts} {
+	w := &watcher{watches: map[int]bool{}}
+	own := func(fd int, err error) int {
+		if err != nil {
+			return -1
+		}
 		runtime.AddCleanup(w, func(fd int) { unix.Close(fd) }, fd)
+		return fd
+	}
+	w.inotify = own(unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK))
+	w.epoll = own(unix.EpollCreate1(unix.EPOLL_CLOEXEC))
+	// Not an os.File: the runtime's poller would use up the news of a mount.
+	mounts := own(unix.Open("/proc/self/mounts", unix.O_RDONLY|unix.O_CLOEXEC, 0))
+	if unix.EpollCtl(w.epoll, unix.EPOLL_CTL_ADD, w.inotify, &unix.EpollEvent{Events: unix.EPOLLIN}) != nil ||
+		unix.EpollCtl(w.epoll, unix.EPOLL_CTL_ADD, mounts, &unix.EpollEvent{Events: unix.EPOLLPRI}) != nil {
+		return nil
 	}
 	return w
 }
@@ -52,7 +53,7 @@ func (w *watcher) watch(dir string) bool {
 	default:
 		return false // another machine, or the kernel itself, may change it unannounced
 	}
-	id, err := unix.InotifyAddWatch(int(w.fds[0].Fd), dir, unix.IN_CREATE|unix.IN_DELETE|unix.IN_MOVE|unix.IN_ONLYDIR)
+	id, err := unix.InotifyAddWatch(w.inotify, dir, unix.IN_CREATE|unix.IN_DELETE|unix.IN_MOVE|unix.IN_ONLYDIR)
 	if err == nil {
 		w.watches[id] = true
 	}
@@ -62,19 +63,19 @@ func (w *watcher) watch(dir string) bool {
 // changed reports whether anything may have changed since it was last asked.
 func (w *watcher) changed() bool {
 	defer runtime.KeepAlive(w)
-	events, full := int(w.fds[0].Fd), len(w.watches) >= mostWatches
-	if ready, err := unix.Poll(w.fds[:], 0); ready == 0 && err == nil && !full {
+	full := len(w.watches) >= mostWatches
+	if ready, err := unix.EpollWait(w.epoll, w.ready[:], 0); ready == 0 && err == nil && !full {
 		return false
 	}
 	if full {
 		for id := range w.watches {
-			_, _ = unix.InotifyRmWatch(events, uint32(id)) // it fails if the folder is gone
+			_, _ = unix.InotifyRmWatch(w.inotify, uint32(id)) // it fails if the folder is gone
 		}
 		clear(w.watches)
 	}
 	var discard [4096]byte
 	for {
-		if n, _ := unix.Read(events, discard[:]); n < len(discard)/2 {
+		if n, _ := unix.Read(w.inotify, discard[:]); n < len(discard)/2 {
 			return true
 		}
 	}

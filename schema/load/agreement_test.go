@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"cuelang.org/go/cue"
+	"cuelang.org/go/cue/cuecontext"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/seatbelt/seatbelt/redact"
@@ -37,7 +38,7 @@ func TestValidatorsAgree(t *testing.T) {
 		var r report
 		r.validate(root, l.root, "a policy")
 		byParts := r.err()
-		byCUE := l.root.value.Unify(l.schema.Context().CompileBytes(text)).Validate(cue.Concrete(true))
+		byCUE := l.root.value.Unify(cuecontext.New().CompileBytes(text)).Validate(cue.Concrete(true))
 		instance, err := jsonschema.UnmarshalJSON(bytes.NewReader(text))
 		if err != nil {
 			t.Fatal(err)

@@ -1,6 +1,7 @@
 package load
 
 import (
+	"cuelang.org/go/cue/cuecontext"
 	"cuelang.org/go/encoding/jsonschema"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -9,12 +10,11 @@ import (
 
 // JSONSchema returns the CUE schema as a JSON Schema (draft 2020-12).
 func JSONSchema() ([]byte, error) {
-	config := newLoader(schema.Env{}).root.value
-	generated, err := jsonschema.Generate(config, nil)
+	generated, err := jsonschema.Generate(newLoader(schema.Env{}).root.value, nil)
 	if err != nil {
 		return nil, err
 	}
-	text, err := config.Context().BuildExpr(generated).MarshalJSON()
+	text, err := cuecontext.New().BuildExpr(generated).MarshalJSON()
 	if err != nil {
 		return nil, err
 	}

@@ -156,14 +156,15 @@ func (s *shape) unifies(value scalar) bool {
 	if asked {
 		return admitted
 	}
-	build := s.value.Context().BuildExpr
+	context := cuecontext.New()
+	build := context.BuildExpr
 	switch {
 	case value.every:
 		admitted = s.value.Subsume(build(ast.NewIdent("string")), cue.Raw()) == nil
 	case value.kind == jsontree.String:
 		admitted = s.value.Unify(build(ast.NewString(value.text))).Err() == nil
 	default:
-		admitted = s.value.Unify(s.value.Context().CompileString(strings.ToLower(value.text))).Err() == nil
+		admitted = s.value.Unify(context.CompileString(strings.ToLower(value.text))).Err() == nil
 	}
 	s.admitted[value] = admitted
 	return admitted

@@ -58,7 +58,9 @@ func (s *Source) Load() (schema.Policies, error) {
 func (s *Source) Watch(ctx context.Context, changed func(schema.Policies, error)) {
 	ticker := time.NewTicker(pollInterval)
 	defer ticker.Stop()
-	settle := debug.FreeOSMemory // what loading used; an idle proxy would keep it for minutes
+	// settle runs at the next quiet tick. It also returns the memory that loading
+	// used, which an idle proxy would otherwise keep for minutes.
+	settle := debug.FreeOSMemory
 	for {
 		select {
 		case <-ctx.Done():

@@ -86,7 +86,7 @@ type yamlConverter struct {
 	budget int   // how much more aliases may expand to: 8 for a value, and 1 for each byte of its text
 }
 
-// convert returns a copy of y that shares nothing, or nil if y has no end.
+// convert returns a copy of y that shares nothing, or nil after a problem that ends the reading.
 func (c *yamlConverter) convert(y *yaml.Node, depth int) *node {
 	n := &node{line: y.Line, column: y.Column}
 	if c.alias != nil {

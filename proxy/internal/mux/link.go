@@ -107,13 +107,12 @@ func (h *hub) send(l *link, r *request, m *wire.Message, direct bool) {
 
 // ask sends a request of the hub's own. Then gets the reply under the lock,
 // which is an error if the run ends first.
-func (h *hub) ask(l *link, method mcp.MCPMethod, params []byte, then func(reply *wire.Message)) wire.ID {
+func (h *hub) ask(l *link, method mcp.MCPMethod, params []byte, then func(reply *wire.Message)) {
 	m := wire.NewRequest(wire.NewID(), method, params)
 	r := &request{ticket: m.Ticket(), then: then}
 	h.requests[m.ID] = r
 	l.sawModern = l.sawModern || m.Modern()
 	h.send(l, r, m, false)
-	return m.ID
 }
 
 // post sends a message to which no answer is tracked.

@@ -30,7 +30,7 @@ func TestAuditRecordsEveryCallFirst(t *testing.T) {
 	client.send(call)
 	server.expect(call)
 	entry := w.entries()[0] // before the server has answered
-	for _, field := range strings.Fields("v seq timestamp sessionId server tool arguments redactions decision rule reasons forwarded degraded traceId durationMs prevHash hash") {
+	for field := range strings.FieldsSeq("v seq timestamp sessionId server tool arguments redactions decision rule reasons forwarded degraded traceId durationMs prevHash hash") {
 		if !entry.Get(field).Exists() {
 			t.Errorf("no %s in %s", field, entry.Raw())
 		}

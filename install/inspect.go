@@ -107,11 +107,11 @@ func report(env schema.Env, s state, o Options, checkBinary bool) (r Report) {
 
 // neglect explains an entry that could be behind seatbelt and is not.
 func (p *planner) neglect(s state) string {
-	why := fmt.Sprintf("%q wraps it", p.installCommand())
-	if len(s.record.Tables) > 0 {
-		return "not there at the last install, or left out of it; " + why
+	why := "not behind seatbelt"
+	if p.file.Project != "" && len(s.record.Tables) == 0 {
+		why = "the project shares this file"
 	}
-	return why
+	return fmt.Sprintf("%s; %q wraps it", why, p.installCommand())
 }
 
 // A doctor finds what would go wrong when a client starts an entry that runs seatbelt.

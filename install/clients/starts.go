@@ -40,7 +40,7 @@ func (c Client) starter() string {
 func NoteStart(env schema.Env, label string) {
 	client := other()
 	for _, c := range slices.Backward(All()) { // Claude Code, run in Cursor's terminal, inherits Cursor's variables
-		if slices.ContainsFunc(c.markers, func(name string) bool { _, set := env.Lookup(name); return set }) {
+		if slices.ContainsFunc(c.markers, func(name string) bool { return env.Get(name) != "" }) {
 			client = c
 		}
 	}

@@ -54,6 +54,8 @@ func (s *scanner) assignment(name secretName, start, end, afterName, sign int) {
 		if length := bytes.IndexByte(text[sign:], '<'); length > 0 && at(text, sign+length+1) == '/' {
 			s.namedValue(name, sign+1, sign+length, data)
 		}
+	case c == '=' && sign == end && startsLine(text, start) && !blank.has(next) && !blank.has(at(text, sign+2)):
+		s.afterEquals(name, start, end)
 	case c == '=' && next == '=', c == ':' && next == ':':
 	case c == '=' && next == '>', c == ':' && next == '=':
 		s.value(name, skip(text, sign+2, blank), inCode, unsure)

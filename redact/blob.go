@@ -102,7 +102,7 @@ func (s *scanner) base64(start, end int) {
 	for _, inner := range b.matches {
 		m.types |= inner.types
 	}
-	if !s.allowed[string(s.text[start:padded])] {
+	if !s.redactor.allowed[string(s.text[start:padded])] {
 		s.matches = append(s.matches, m)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/ed25519"
 	"crypto/x509"
 	"encoding/base64"
+	"fmt"
 	"math/rand/v2"
 	"regexp"
 	"slices"
@@ -58,6 +59,22 @@ func TestShortRandomKeysAreRarelyMissed(t *testing.T) {
 		}
 		if missed > 20 {
 			t.Errorf("%s: missed %d of 2000", template, missed)
+		}
+	}
+}
+
+func TestGeneratedPasswordsAreRarelyMissed(t *testing.T) {
+	t.Parallel()
+	for _, place := range []string{"DB_PASSWORD=%s\n", `{"password": "%s"}`, `password = '%s'`, "password: %s\n"} {
+		missed := 0
+		for seed := range uint64(2000) {
+			password := draw("<p20>", seed)
+			if strings.Contains(plain.Text(fmt.Sprintf(place, password)), password[4:16]) {
+				missed++
+			}
+		}
+		if t.Logf("%q: missed %d of 2000", place, missed); missed > 2000/50 {
+			t.Error("that is more than 2%")
 		}
 	}
 }

@@ -133,7 +133,7 @@ func (f Findings) Counts() map[string]int {
 	}
 	counts := map[string]int{}
 	for _, l := range f.leaves {
-		eachSecret(l.matches, func(k kind) { counts[f.names[k]]++ })
+		eachSecret(l.matches, func(k kind) { counts[f.redactor.names[k]]++ })
 	}
 	return counts
 }
@@ -148,11 +148,11 @@ func (f Findings) Edits(tags *Tags) (edits []jsontree.Edit) {
 	if len(f.leaves) == 0 {
 		return nil
 	}
-	w := writer{Redactor: f.Redactor, signer: tags.signer()}
+	w := writer{Redactor: f.redactor, signer: tags.signer()}
 	for _, l := range f.leaves {
 		text := l.content()
 		if l.value.Kind() == jsontree.Number {
-			edits = append(edits, l.value.Replace(jsontree.AppendQuote(nil, w.appendText(nil, text, l.matches))))
+			edits = append(edits, l.value.Replace(jsontree.AppendQuote(nil, w.rewrite(text, l.matches))))
 			continue
 		}
 		quote, _ := l.value.Span()

@@ -215,12 +215,12 @@ func TestSplicedSamplesGiveValidOutput(t *testing.T) {
 	texts, tags, rng := samples(), NewTags(t.TempDir()), rand.New(rand.NewPCG(1, 2))
 	slices.Sort(texts)
 	for range 5000 {
-		var spliced string
+		var spliced []byte
 		for range 1 + rng.IntN(5) {
 			text := texts[rng.IntN(len(texts))]
-			spliced += text[:len(text)-rng.IntN(len(text))*rng.IntN(2)] + []string{"", " ", "\n", `\`}[rng.IntN(4)]
+			spliced = append(spliced, text[:len(text)-rng.IntN(len(text))*rng.IntN(2)]+[]string{"", " ", "\n", `\`}[rng.IntN(4)]...)
 		}
-		checkOutputs(t, tags, spliced[rng.IntN(len(spliced))*rng.IntN(2):])
+		checkOutputs(t, tags, string(spliced[rng.IntN(len(spliced))*rng.IntN(2):]))
 	}
 }
 

@@ -39,9 +39,9 @@ func (f Findings) render(dst []byte, r renderer) []byte {
 		return append(dst, "{}"...)
 	}
 	if f.want != All {
-		f = f.Find(f.root, All)
+		f = f.redactor.Find(f.root, All)
 	}
-	r.redactor, r.leaves = f.Redactor, f.leaves
+	r.redactor, r.leaves = f.redactor, f.leaves
 	return r.appendValue(dst, f.root)
 }
 
@@ -89,7 +89,7 @@ func (r *renderer) appendLeaf(dst []byte, v jsontree.Value, cutLong bool) []byte
 	switch {
 	case len(r.leaves) > 0 && r.leaves[0].value == v:
 		w := writer{Redactor: r.redactor, dropBlobs: r.logged}
-		text = w.appendText(nil, r.leaves[0].content(), r.leaves[0].matches)
+		text = w.rewrite(r.leaves[0].content(), r.leaves[0].matches)
 		r.leaves = r.leaves[1:]
 	case v.Kind() == jsontree.String && len(v.Raw()) > longestLogged:
 		buffer := buffers.Get().(*[]byte)

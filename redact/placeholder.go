@@ -28,7 +28,7 @@ type writer struct {
 	dropBlobs bool    // name a blob's secrets in clear, in place of the whole blob
 }
 
-func (w writer) appendText(dst, text []byte, matches []match) []byte {
+func (w writer) rewrite(text []byte, matches []match) (dst []byte) {
 	at := 0
 	for _, m := range matches {
 		dst = w.appendMatch(append(dst, text[at:m.start]...), text, m)
@@ -42,7 +42,7 @@ func (w writer) appendMatch(dst, text []byte, m match) []byte {
 	case m.blob == nil:
 		return w.appendPlaceholder(dst, m.kind, text[m.start:m.end])
 	case !w.dropBlobs:
-		return m.blob.appendEncoded(dst, w.appendText(nil, m.blob.text, m.blob.matches))
+		return m.blob.appendEncoded(dst, w.rewrite(m.blob.text, m.blob.matches))
 	}
 	var named []kind
 	eachSecret(m.blob.matches, func(k kind) {

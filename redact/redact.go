@@ -99,7 +99,7 @@ func (r *Redactor) textNamed(text string, name secretName) string {
 	if len(matches) == 0 {
 		return text
 	}
-	return string(writer{Redactor: r}.appendText(nil, content, matches))
+	return string(writer{Redactor: r}.rewrite(content, matches))
 }
 
 // Args returns a command line with each word redacted, and also the word after

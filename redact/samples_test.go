@@ -27,10 +27,11 @@ var alphabets = map[string]string{
 	"l":   "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz",
 	"cap": "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567",
 	"hex": "0123456789abcdef",
+	"p":   "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789!@#$%^&*()-_=+[]{}<>?;:,.",
 	"d":   "123456789",
 }
 
-var drawn = regexp.MustCompile(`<(an|u|b|l|cap|hex|d)(\d+)>`)
+var drawn = regexp.MustCompile(`<(an|u|b|l|cap|hex|d|p)(\d+)>`)
 
 // draw fills each <an36> in a template with so many characters of that
 // alphabet, so that no key stands in the repository for a scanner to report.

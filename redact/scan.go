@@ -11,11 +11,11 @@ const deepest = 3
 
 // A search is one look for some types of secret, through any number of texts.
 type search struct {
-	*Redactor
-	want    Set
-	clues   uint64 // the sieve's bits for those that bear on want
-	tags    []tag  // of the placeholders met on the way
-	keyword bool   // set when one is met
+	redactor *Redactor
+	want     Set
+	clues    uint64 // the sieve's bits for those that bear on want
+	tags     []tag  // of the placeholders met on the way
+	keyword  bool   // set when one is met
 }
 
 func (r *Redactor) searchFor(want Set) search {
@@ -27,7 +27,7 @@ func (r *Redactor) searchFor(want Set) search {
 	if want&pii != 0 {
 		clues |= ends[digits] | ends[atSign]
 	}
-	return search{Redactor: r, want: want, clues: clues}
+	return search{redactor: r, want: want, clues: clues}
 }
 
 // A match is a secret in a text, or a blob that holds secrets.
@@ -67,7 +67,7 @@ type scanner struct {
 func (s *search) text(text []byte, name secretName, depth int) []match {
 	sieve := theSieve()
 	i, state := sieve.advance(text, 0, 0, s.clues)
-	if state&s.clues == 0 && !name.exists() && len(s.patterns) == 0 {
+	if state&s.clues == 0 && !name.exists() && len(s.redactor.patterns) == 0 {
 		return nil
 	}
 	scan := scanner{search: *s, text: text, depth: depth}
@@ -75,7 +75,7 @@ func (s *search) text(text []byte, name secretName, depth int) []match {
 	if name.exists() {
 		scan.namedValue(name, 0, len(text), member)
 	}
-	for _, p := range s.patterns {
+	for _, p := range s.redactor.patterns {
 		scan.userPattern(p)
 	}
 	if scan.escaped && depth < deepest {
@@ -122,7 +122,7 @@ func (s *scanner) follow(c clue, i int) {
 
 // add records a secret, unless its type is not wanted or the user exempts it.
 func (s *scanner) add(k kind, start, end int) {
-	if s.want&k.set() != 0 && start < end && !s.allowed[string(s.text[start:end])] {
+	if s.want&k.set() != 0 && start < end && !s.redactor.allowed[string(s.text[start:end])] {
 		s.matches = append(s.matches, match{start: start, end: end, kind: k, types: k.set()})
 	}
 }

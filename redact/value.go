@@ -1,6 +1,9 @@
 package redact
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // A setting is where a value stands, which says how likely it is to be code.
 type setting int
@@ -37,7 +40,7 @@ func (n secretName) fits(value []byte, in setting) bool {
 		return false
 	case seen&blank != 0:
 		return n.sure && (n.kind == password || n.word == "secret" && in == member) && passphrase(value, in)
-	case in >= lineEnd && expression(value, in):
+	case in >= lineEnd && expression(value, in) && (only(value, dotted) || !jumbled(value)):
 		return false
 	case !n.sure:
 		return n.fitsInDoubt(value, in)
@@ -105,7 +108,7 @@ func expression(value []byte, in setting) bool {
 	value = bytes.TrimSuffix(value, []byte("?")) // an optional type
 	seen := classesIn(value)
 	switch {
-	case bytes.IndexByte([]byte("&*!@(-:|>/^~?=+"), value[0]) >= 0 || bytes.ContainsAny(value, "([{<|"):
+	case bytes.IndexByte([]byte("&*!@(-:|>/^~?=+"), value[0]) >= 0 || bytes.ContainsAny(value, "([{<|") && (in == unsure || !alnum.has(value[len(value)-1])):
 		return !random(value) || !only(value, base64Any|equals)
 	case in == unsure && only(value, alnum|underscore) && mentions(value, secretWords...):
 		return !digit.has(at(value, len(value)-2)) // password2, but not secret123
@@ -140,25 +143,27 @@ var (
 	secretWords  = []string{"password", "passwd", "passphrase", "secret", "token", "key", "auth", "authorization"}
 	plainValues  = []string{"null", "nil", "none", "undefined", "true", "false", "yes", "off", "string", "str", "text", "bytes", "bool", "boolean", "int", "number", "any", "object", "unknown", "never", "required", "optional", "empty", "unset", "hidden", "masked", "value", "changeme", "todo", "tbd", "read", "write", "inherit", "files", "compat", "confirmed", "hashed", "encrypted", "nullable"}
 	standInWords = []string{"your", "here", "example", "placeholder", "redacted", "replace", "insert", "change", "generate", "fixme", "dummy", "fake", "sample", "xxx", "xxxx"}
-	references   = []string{"${", "{$", ":$", "$(", "{{", "#{", "%(", "<%", "://", "...", "…", "。", "***", "xxxxx", "XXXXX", "process.env", "this.", "self.", "->", "required|", "nullable|", "REDACTED"}
+	omissions    = []string{"...", "…", "。", "***", "xxxxx", "XXXXX", "REDACTED"}
+	references   = []string{"://", "process.env", "this.", "self.", "required|", "nullable|"}
+	operators    = []string{"${", "{$", ":$", "$(", "{{", "#{", "%(", "<%", "->"} // a generated password may have one by chance
 )
 
 // literal reports whether value could be a secret itself, as opposed to a
 // reference, a template, a stand-in, a path or a version.
 func literal(value []byte) bool {
 	value = value[:min(len(value), judged)]
-	if len(value) == 0 || wordIn(value, plainValues...) {
+	has := func(part string) bool { return bytes.Contains(value, []byte(part)) }
+	if len(value) == 0 || wordIn(value, plainValues...) || slices.ContainsFunc(omissions, has) || slices.ContainsFunc(references, has) {
 		return false
-	}
-	for _, reference := range references {
-		if bytes.Contains(value, []byte(reference)) {
-			return false
-		}
 	}
 	first, last, rest := value[0], value[len(value)-1], value[1:]
 	isRandom := random(value)
+	if !only(value, base64Any|dot|equals) && jumbled(value) {
+		return true
+	}
 	const blockchainAddress = 42 // longer hex numbers are keys
 	switch {
+	case slices.ContainsFunc(operators, has):
 	case first == '{' && last == '}', first == '<', first == '[' && last == ']', first == '(' && last == ')', first == last && bytes.IndexByte([]byte("%+.@"), first) >= 0:
 	case first == '$' && only(rest, dotted) && (classesIn(rest)&digit == 0 || classesIn(rest)&lower == 0), first == '%' && len(value) <= len("%[1]s"), first == ',', first == ')', first == ';':
 	case first == '/' && (!isRandom || !only(value, base64Std|equals)), hasAt(value, 0, "./"), hasAt(value, 0, "../"), hasAt(value, 0, "~/"), hasAt(value, 1, `:\`), hasAt(value, 0, "arn:"), hasAt(value, 0, "urn:"):
@@ -170,6 +175,20 @@ func literal(value []byte) bool {
 		return true
 	}
 	return false
+}
+
+// jumbled reports whether value reads as a password from a generator, whose
+// symbols mean nothing: at most places, it changes from one sort of byte to another.
+func jumbled(value []byte) bool {
+	changes := 0
+	for i := 1; i < len(value); i++ {
+		before, c := value[i-1], value[i]
+		if lower.has(before) != lower.has(c) || upper.has(before) != upper.has(c) || digit.has(before) != digit.has(c) {
+			changes++
+		}
+	}
+	seen := classesIn(value)
+	return len(value) >= 12 && changes*2 >= len(value) && seen&upper != 0 && seen&lower != 0 && seen&(space|nonASCII|quote) == 0 && value[0] != '\\'
 }
 
 // version reports whether value is a version or a range of them, as a package

@@ -3,26 +3,26 @@ package main
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/seatbelt/seatbelt/proxy/audit"
+	"github.com/seatbelt/seatbelt/proxy/policy"
 	"github.com/seatbelt/seatbelt/schema/jsontree"
 )
 
 // A logFilter picks the calls that "seatbelt log" shows. What is unset picks all.
 type logFilter struct {
-	server, tool *regexp.Regexp
+	server, tool []string
 	decisions    []string
 	since, until time.Time
 	doc          jsontree.Doc
 }
 
 func (c *logCmd) filter(now time.Time) (f *logFilter, err error) {
-	f = &logFilter{server: wildcards(c.Server), tool: wildcards(c.Tool), decisions: c.Decision}
+	f = &logFilter{server: c.Server, tool: c.Tool, decisions: c.Decision}
 	if f.since, _, err = parseMoment(c.Since, now); err != nil {
 		return nil, fmt.Errorf("--since: %w", err)
 	}
@@ -37,17 +37,6 @@ func (c *logCmd) filter(now time.Time) (f *logFilter, err error) {
 		return nil, errors.New("--until is earlier than --since")
 	}
 	return f, nil
-}
-
-func wildcards(names []string) *regexp.Regexp {
-	if len(names) == 0 {
-		return nil
-	}
-	var patterns []string
-	for _, name := range names {
-		patterns = append(patterns, strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(strings.ToValidUTF8(name, "?"))))
-	}
-	return regexp.MustCompile("(?s)^(?:" + strings.Join(patterns, "|") + ")$")
 }
 
 // parseMoment reads a time as a person types it. One with no zone is local.
@@ -87,12 +76,12 @@ func (f *logFilter) matches(e *audit.Entry) bool {
 	decided := func(d string) bool { return d == e.Decision || d == asked || d == answer }
 	return f.during(e.Timestamp) &&
 		(len(f.decisions) == 0 || slices.ContainsFunc(f.decisions, decided)) &&
-		(f.tool == nil || f.tool.MatchString(e.Tool)) &&
-		(f.server == nil || f.server.MatchString(e.Server))
+		(len(f.tool) == 0 || policy.AnyWildcard(f.tool, e.Tool)) &&
+		(len(f.server) == 0 || policy.AnyWildcard(f.server, e.Server))
 }
 
 func (f *logFilter) matchesEvent(e audit.Event) bool {
-	return f.server == nil && f.tool == nil && len(f.decisions) == 0 && f.during(e.Timestamp)
+	return len(f.server)+len(f.tool)+len(f.decisions) == 0 && f.during(e.Timestamp)
 }
 
 func (f *logFilter) during(t time.Time) bool {

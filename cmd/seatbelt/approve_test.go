@@ -184,13 +184,15 @@ func TestApproveIgnoresTypeAhead(t *testing.T) {
 func TestApproveAfterTheTimeOut(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).policy(strings.Replace(askAboutWrites, "300000", "1000", 1))
-	client, server := offerForms(w.wrap())
+	restart := w.sameServer()
+	client, server := restart()
+	watcher := w.watch()
 	long := strings.Repeat("x", 1000)
 	call := toolCall(1, "write_file", `{"content":"`+long+`;middle;`+long+`"}`)
 	client.send(call)
-	nextForm(client)
-	wantText(t, client.next(), "notifications/cancelled")
 	id := callID(t, wantRefusal(client, server, "did not answer within 1s"))
+	watcher.press("\x03")
+	watcher.wantExit(0)
 
 	person := w.sit("approve", strings.ToUpper(id))
 	if question := person.answer("y"); !strings.Contains(question, ";middle;") || strings.Contains(question, "connection ends") {
@@ -202,10 +204,11 @@ func TestApproveAfterTheTimeOut(t *testing.T) {
 	used.see("no call has the id")
 	used.wantExit(2)
 
+	w.policy(askAboutWrites)
+	client, server = restart()
 	wantAsked := func(call string) string {
 		t.Helper()
 		client.send(call)
-		client.answer("elicitation/create", `{"action":"cancel"}`)
 		return callID(t, wantRefusal(client, server))
 	}
 	other := wantAsked(strings.Replace(call, "middle", "muddle", 1))

@@ -38,6 +38,14 @@ func offerForms(client *process, server *peer) (*process, *peer) {
 	return client, server
 }
 
+// sameServer returns a wrap whose server has the same identity at every start.
+func (w *world) sameServer() func(flags ...string) (*process, *peer) {
+	toy := newPuppet(w.t)
+	return func(flags ...string) (*process, *peer) {
+		return w.start(slices.Concat([]string{"wrap", "--server-label", "toy"}, flags, []string{"--"}, toy.command)...), toy.accept()
+	}
+}
+
 // nextForm reads seatbelt's question to a legacy client.
 func nextForm(client *process) jsontree.Value {
 	client.t.Helper()
@@ -304,10 +312,7 @@ rules:
 func TestAskRemembersAlwaysUntilItsRuleChangesOrItIsRevoked(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).policy(askAboutWrites)
-	toy := newPuppet(t)
-	restart := func(flags ...string) (*process, *peer) {
-		return w.start(slices.Concat([]string{"wrap", "--server-label", "toy"}, flags, []string{"--"}, toy.command)...), toy.accept()
-	}
+	restart := w.sameServer()
 	client, server := offerForms(restart())
 	call := toolCall(1, "write_file", w.notes("a"))
 	client.send(call)

@@ -14,7 +14,7 @@ func TestSessionFromStartToEnd(t *testing.T) {
 	c := dial(t, schema.Server{URL: s.URL, Headers: map[string]string{"x-key": "k"}})
 	const odd = `{ "jsonrpc":"2.0", "id":1, "method":"tools/call", "params":{"name":"t","arguments":{"n":12345678901234567890.0}} }`
 	c.send(initialize, initialized, odd) // as a script would, without waiting
-	side := s.greet("one").wantHeader(t, "Mcp-Session-Id", "one")
+	side := s.greet("one").wantHeader(t, "Mcp-Session-Id", "one").stream("")
 	c.expect(welcome)
 	post := s.post("tools/call").wantHeader(t, "Mcp-Session-Id", "one").wantHeader(t, "Mcp-Protocol-Version", "2025-11-25").wantHeader(t, "X-Key", "k")
 	if got := string(post.message.Root.Raw()); got != odd {
@@ -130,7 +130,7 @@ func TestRestartIsFoundBeforeACall(t *testing.T) {
 	s.other(http.MethodGet) // so the drop has been noticed
 	c.send(call(1))
 	s.post("ping").status(http.StatusNotFound, "")
-	s.greet("two")
+	s.greet("two").stream("")
 	c.expect("tools/list_changed")
 	s.post("tools/call").wantHeader(t, "Mcp-Session-Id", "two").reply(`{"done":true}`)
 	c.expect("done")

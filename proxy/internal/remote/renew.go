@@ -13,6 +13,22 @@ import (
 	"github.com/seatbelt/seatbelt/proxy/internal/wire"
 )
 
+// sessionFor returns the session to send a legacy request in, once it is ready for it.
+func (c *conn) sessionFor(r *request) (*session, error) {
+	if harmless(r.Method) {
+		return c.liveSession()
+	}
+	c.sound(r.ctx)
+	s, err := c.liveSession()
+	if err != nil {
+		return nil, err
+	}
+	if opening := s.current().opening; opening != nil {
+		<-opening
+	}
+	return s, nil
+}
+
 // sound pings a server that may have forgotten the session, ahead of a request
 // that could not be sent again if it had.
 func (c *conn) sound(ctx context.Context) {

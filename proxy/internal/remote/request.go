@@ -78,10 +78,7 @@ func (c *conn) perform(r *request) {
 		case r.Method == mcp.MethodInitialize:
 			return c.open(r, r.message.Params.Raw())
 		default:
-			if !harmless(r.Method) {
-				c.sound(r.ctx)
-			}
-			if s, err = c.liveSession(); err != nil {
+			if s, err = c.sessionFor(r); err != nil {
 				return err
 			}
 		}

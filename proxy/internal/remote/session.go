@@ -31,7 +31,10 @@ type sessionState struct {
 	hasTools    bool
 	postTo      *url.URL  // set only on the HTTP+SSE transport
 	heard       time.Time // when the server last answered in the session
-	watched     bool      // whether a stream is open whose end would tell of the session's
+	// opening is closed once the first try to open the side stream is over. A call
+	// waits for it, or what the server sends there about the call would be lost.
+	opening <-chan struct{}
+	watched bool // whether a stream is open whose end would tell of the session's
 }
 
 func (c *conn) newSession(hello []byte) *session {
@@ -176,13 +179,19 @@ func (c *conn) listen(s *session) {
 	if state := s.current(); state.postTo != nil || state.version == "" {
 		return
 	}
-	s.listening.Do(func() { c.running.Go(func() { c.keepListening(s) }) })
+	s.listening.Do(func() {
+		const longest = 2 * time.Second // a server may hold its headers back until it has an event
+		opening, tried := context.WithTimeout(s.ctx, longest)
+		s.update(func(state *sessionState) { state.opening = opening.Done() })
+		c.running.Go(func() { c.keepListening(s, tried) })
+	})
 }
 
-func (c *conn) keepListening(s *session) {
+func (c *conn) keepListening(s *session, tried func()) {
 	var at cursor
 	for failures, offered := 0, false; ; failures++ {
 		body, err := c.openStream(s.ctx, s, at.lastID)
+		tried()
 		status, _ := errors.AsType[*statusError](err)
 		switch {
 		case err == nil:

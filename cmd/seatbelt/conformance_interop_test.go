@@ -60,30 +60,31 @@ func (w *world) conformance(args ...string) report {
 	return found
 }
 
-// score returns how many of the scenarios that a revision requires of a side
-// have passed, and the names of the others.
-func (r report) score(t *testing.T, era, side string) (passed int, failed []string) {
+// required returns the scenarios that a revision requires of a side, and demands their number.
+func required(t *testing.T, era, side string, want int) []string {
 	t.Helper()
 	text, err := os.ReadFile(interopFile(t, "node_modules/@modelcontextprotocol/conformance/requirements/"+era+".yaml"))
 	must(t, err)
 	list := regexp.MustCompile(`(?m)^` + side + `:\n((?:  - .*\n)+)`).FindSubmatch(text)[1]
-	for scenario := range strings.FieldsSeq(strings.ReplaceAll(string(list), "  - ", "")) {
-		statuses := map[string]bool{}
-		for name, c := range r {
-			if c.scenario != scenario {
-				continue
-			}
-			if statuses[c.status] = true; c.status == "FAILURE" || c.status == "WARNING" {
-				t.Logf("%s: %s %s", name, c.status, c.detail)
-			}
-		}
-		if statuses["SUCCESS"] && !statuses["FAILURE"] {
-			passed++
-		} else {
-			failed = append(failed, scenario)
-		}
+	scenarios := strings.Fields(strings.ReplaceAll(string(list), "  - ", ""))
+	if len(scenarios) != want {
+		t.Fatalf("the suite requires %d scenarios, and the docs say %d", len(scenarios), want)
 	}
-	return passed, failed
+	return scenarios
+}
+
+func (r report) wantPassed(t *testing.T, scenario string) {
+	t.Helper()
+	succeeded := false
+	for name, c := range r {
+		if c.scenario == scenario && c.status == "FAILURE" {
+			t.Errorf("%s failed: %s", name, c.detail)
+		}
+		succeeded = succeeded || c.scenario == scenario && c.status == "SUCCESS"
+	}
+	if !succeeded {
+		t.Errorf("nothing succeeded in %s", scenario)
+	}
 }
 
 // startEverything runs go-sdk's conformance server over HTTP, and returns its address.
@@ -146,7 +147,7 @@ func TestInteropConformance(t *testing.T) {
 	if out, err := exec.Command("go", "build", "-o", everything, "github.com/modelcontextprotocol/go-sdk/conformance/everything-server").CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	for era, required := range map[string]int{eras[0]: 30, eras[1]: 37} {
+	for era, count := range map[string]int{eras[0]: 30, eras[1]: 37} {
 		t.Run(era, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t)
@@ -168,8 +169,8 @@ func TestInteropConformance(t *testing.T) {
 						w.policy(allowAll + "prefixTools: false\nservers:\n- name: everything\n  " + entry)
 					}
 					through := w.conformance("server", "--url", w.listen(command, append([]string{"--no-auth"}, args...)...), "--requirements", era)
-					if passed, failed := through.score(t, era, "server"); passed != required {
-						t.Errorf("%d of %d; failed: %s", passed, required, failed)
+					for _, scenario := range required(t, era, "server", count) {
+						through.wantPassed(t, scenario)
 					}
 					for _, name := range slices.Sorted(maps.Keys(direct)) {
 						if direct[name].status == "SUCCESS" && through[name].status != "SUCCESS" {
@@ -200,12 +201,14 @@ func wantAllLetThrough(w *world, calls int, tools []*sdk.Tool) {
 // authorization servers among them, against login and wrap --url.
 func TestInteropClientConformance(t *testing.T) {
 	t.Parallel()
-	for era, required := range map[string]int{eras[0]: 18, eras[1]: 32} {
-		t.Run(era, func(t *testing.T) {
-			found := newWorld(t).conformance("client", "--command", "node "+interopFile(t, "conformance-client.mjs"), "--requirements", era, "--timeout", "300000")
-			if passed, failed := found.score(t, era, "client"); passed != required {
-				t.Errorf("%d of %d; failed: %s", passed, required, failed)
-			}
-		})
+	for era, count := range map[string]int{eras[0]: 18, eras[1]: 32} {
+		// Left to itself the suite starts them all at once, though some measure time.
+		for _, scenario := range required(t, era, "client", count) {
+			t.Run(era+"/"+scenario, func(t *testing.T) {
+				t.Parallel()
+				client := "node " + interopFile(t, "conformance-client.mjs")
+				newWorld(t).conformance("client", "--command", client, "--scenario", scenario, "--spec-version", era).wantPassed(t, scenario)
+			})
+		}
 	}
 }

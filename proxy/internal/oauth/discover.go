@@ -55,7 +55,10 @@ func (a account) RoundTrip(req *http.Request) (*http.Response, error) {
 	if err := a.trusts(req.URL); err != nil {
 		return nil, err
 	}
-	return http.DefaultTransport.RoundTrip(req)
+	// While a person signs in, the server may be closing an idle connection.
+	fresh := *req
+	fresh.Close = true
+	return http.DefaultTransport.RoundTrip(&fresh)
 }
 
 // client returns the HTTP client for everything that a login involves.

@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/seatbelt/seatbelt/proxy/internal/oauth"
 	"github.com/seatbelt/seatbelt/proxy/internal/weburl"
@@ -48,6 +49,9 @@ func newEndpoint(server schema.Server, env schema.Env) (*endpoint, error) {
 	e.transport = http.DefaultTransport.(*http.Transport).Clone()
 	const idleConnections = 512 // one for each call that was recently in flight
 	e.transport.MaxIdleConns, e.transport.MaxIdleConnsPerHost = idleConnections, idleConnections
+	// Node and uvicorn close an idle connection after five seconds. A call
+	// written to one at that moment would be lost, and could not be sent again.
+	e.transport.IdleConnTimeout = 4 * time.Second
 	return e, nil
 }
 

@@ -43,11 +43,13 @@ func (p *Proxy) Gateway(ctx context.Context, roster Roster, version string) erro
 			p.refuse(cmp.Or(server, "gateway"), call, "It was not sent: "+reason+".")
 		},
 	}
+	for _, server := range roster.Servers { // all of them, before any server's environment is made
+		p.private = append(p.private, server.Private...)
+	}
 	for _, server := range roster.Servers {
 		if slices.ContainsFunc(options.Servers, func(s mux.Server) bool { return s.Name == server.Name }) {
 			return schema.Problem{Pos: server.Pos, Message: fmt.Sprintf("two servers are named %q; rename one", server.Name)}
 		}
-		p.private = append(p.private, server.Private...)
 		options.Servers = append(options.Servers, mux.Server{Name: server.Name, Dial: p.guard(server)})
 	}
 	dial, err := mux.New(options)

@@ -76,9 +76,9 @@ func (c *gatewayCmd) readServers(t *terminal) (proxy.Roster, error) {
 }
 
 func noServers(t *terminal, config *schema.Config) error {
-	where := config.File
-	if !config.Embedded {
-		where = t.short(where)
+	const remedy = "name a policy that has them with --config FILE, or a client's MCP config with --servers FILE"
+	if config.Embedded {
+		return errors.New("there are no servers to start; " + remedy)
 	}
-	return fmt.Errorf("%s lists no servers; name a policy that does with --config FILE, or a client's MCP config with --servers FILE", where)
+	return fmt.Errorf("%s has no servers; %s", t.short(config.File), remedy)
 }

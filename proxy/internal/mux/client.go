@@ -51,7 +51,7 @@ func (h *hub) Send(m *wire.Message) error {
 // legacyOnly are the methods that the modern era removed and the hub would otherwise act on.
 var legacyOnly = []mcp.MCPMethod{
 	mcp.MethodInitialize, mcp.MethodPing, mcp.MethodSetLogLevel,
-	mcp.MethodResourcesSubscribe, mcp.MethodResourcesUnsubscribe, mcp.MethodTasksList,
+	mcp.MethodResourcesSubscribe, mcp.MethodResourcesUnsubscribe, mcp.MethodTasksList, mcp.MethodTasksResult,
 }
 
 func (h *hub) request(m *wire.Message) {

@@ -166,6 +166,7 @@ func TestDiscoveryIsMerged(t *testing.T) {
 			`"_meta":{"io.modelcontextprotocol/serverInfo":{"name":"seatbelt","version":"1"}},`+
 			`"capabilities":{"extensions":{"x/y":{}},"tools":{"listChanged":true},"resources":{"listChanged":true}},"instructions":"## b\n\nHi."}`)
 		same(t, g.ask(mcp.MethodPing, "").ErrorCode(), mcp.METHOD_NOT_FOUND)
+		same(t, g.ask(mcp.MethodTasksResult, `"taskId":"1"`).ErrorCode(), mcp.METHOD_NOT_FOUND)
 	})
 }
 

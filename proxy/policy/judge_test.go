@@ -178,7 +178,7 @@ func TestOutlook(t *testing.T) {
 		{"x", writes, "true [deny] false"}, {"x", readOnly, "false [ask] false"}, {"x", nil, "false [ask deny] false"},
 	} {
 		o := p.Outlook("fs", c.tool, c.hints)
-		if got := fmt.Sprint(o.Hidden, o.Verdicts, o.May(schema.Warn)); got != c.want {
+		if got := fmt.Sprintf("%v %v %v", o.Hidden, o.Verdicts, o.May(schema.Warn)); got != c.want {
 			t.Errorf("%s: %s, want %s", c.tool, got, c.want)
 		}
 	}

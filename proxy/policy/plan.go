@@ -12,7 +12,7 @@ import (
 const (
 	mostPlans   = 1 << 12
 	longestName = 1 << 10 // that a plan is kept for
-	fanOut      = 8
+	fanOut      = 8       // how many blocks a run is split into
 )
 
 // A subject is a call without its arguments.

@@ -33,10 +33,11 @@ func TestTooLongOnlyIfStillSoWhenCleaned(t *testing.T) {
 	names := []string{"", ".", "..", "..", "a", strings.Repeat("b", longestName), strings.Repeat("c", longestName+1)}
 	dismissed := 0
 	for range 5000 {
-		var text string
-		for range r.IntN(12) {
-			text += "/" + names[r.IntN(len(names))]
+		parts := make([]string, r.IntN(12))
+		for i := range parts {
+			parts[i] = names[r.IntN(len(names))]
 		}
+		text := "/" + strings.Join(parts, "/")
 		if !tooLong(text) {
 			continue
 		}

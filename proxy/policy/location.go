@@ -25,6 +25,9 @@ func (h *hearing) under(folders *paths.Folders, v *pick, deep bool) finding {
 	if v.value.Kind() != jsontree.String {
 		return mistyped(deep, failsUnder)
 	}
+	if v.running = v.running || deep && v.path == nil && paths.RunningText(v.value.Raw()); v.running {
+		return h.asLogged(sure(false, failsUnder), v, deep)
+	}
 	path := h.path(v)
 	f := h.pathFinding(h.view.Under(path, folders), failsUnder)
 	if !deep && path.Elsewhere() {

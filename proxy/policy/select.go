@@ -40,8 +40,9 @@ type pick struct {
 	// strings, but it can carry a path or a secret all the same.
 	aside bool
 
-	path *paths.Path
-	url  *hosts.URL
+	running bool // it is known to be text that can be no path
+	path    *paths.Path
+	url     *hosts.URL
 }
 
 func (h *hearing) selection(s *selector) *selection {

@@ -61,7 +61,7 @@ func (v *View) Read(text []byte) *Path {
 func (v *View) read(text string) *Path {
 	p := &Path{text: text}
 	trimmed := strings.TrimFunc(text, isSpace)
-	unquoted := strings.TrimFunc(trimmed, func(r rune) bool { return r == '"' || r == '\'' || isSpace(r) })
+	unquoted := strings.TrimFunc(trimmed, isSpaceOrQuote)
 	p.blank = unquoted == ""
 	v.interpret(p, text, false)
 	if trimmed != text {
@@ -86,6 +86,8 @@ func (v *View) read(text string) *Path {
 }
 
 func isSpace(r rune) bool { return unicode.IsSpace(r) || r == '\ufeff' || '\x1c' <= r && r <= '\x1f' }
+
+func isSpaceOrQuote(r rune) bool { return r == '"' || r == '\'' || isSpace(r) }
 
 // interpret adds the readings of a text as a URI, as a path and with its start expanded.
 func (v *View) interpret(p *Path, text string, faint bool) {

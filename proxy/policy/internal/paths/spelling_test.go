@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/seatbelt/seatbelt/schema"
+	"github.com/seatbelt/seatbelt/schema/jsontree"
 )
 
 func TestWindowsForms(t *testing.T) {
@@ -47,6 +50,32 @@ func TestTooLongOnlyIfStillSoWhenCleaned(t *testing.T) {
 		}
 	}
 	if dismissed == 0 {
+		t.Error("nothing was dismissed")
+	}
+}
+
+func TestRunningTextHasNoReading(t *testing.T) {
+	t.Parallel()
+	r := rand.New(rand.NewPCG(2, 1))
+	dir := t.TempDir()
+	view := NewDisk(schema.Env{UserHome: dir}).Open(schema.Place{Bases: []string{dir}})
+	defer view.Close()
+	short := []string{"", "", "text", "file:///a?", "\f FILE:/a#", "\u00a0file:/a?", `["a","`, `"]`, "/a\x00", "/../a", "/..", "/.. ", `/.."`, "~/"}
+	long := []string{"some text\n", "a b/", "./", " ", "\n", "/..", `\ `, "'"}
+	dismissed := 0
+	for range 600 {
+		var text strings.Builder
+		for range 1 + r.IntN(2) {
+			text.WriteString(short[r.IntN(len(short))] + strings.Repeat(long[r.IntN(len(long))], 12_000))
+		}
+		text.WriteString(short[r.IntN(len(short))])
+		if RunningText(jsontree.Quote(text.String())) {
+			if dismissed++; len(view.Read([]byte(text.String())).readings) > 0 {
+				t.Fatalf("a path was dismissed: %.40q ... %q", text.String(), text.String()[text.Len()-40:])
+			}
+		}
+	}
+	if dismissed == 0 && !onWindows {
 		t.Error("nothing was dismissed")
 	}
 }

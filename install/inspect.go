@@ -54,7 +54,7 @@ func Inspect(env schema.Env, file clients.File) (Report, error) {
 
 // Report reports on the config as an install's plan leaves it.
 func (p *Plan) Report(env schema.Env) Report {
-	// A dry run has placed no launcher, and a shared config finds seatbelt wherever each teammate has it.
+	// A dry run has placed no launcher, and the plan's notes speak of a shared config's.
 	return report(env, p.new, p.options, !p.options.DryRun && p.File.Project == "")
 }
 
@@ -161,7 +161,10 @@ func (d doctor) examine(e placed, installCommand string) (observed bool, fault s
 // given those of the user's terminal.
 func launchEnv(env schema.Env, file clients.File, e placed) schema.Env {
 	launch := env
-	launch.Dir = cmp.Or(e.scope, file.Project, env.UserHome)
+	launch.Dir = cmp.Or(e.scope, file.Project, env.Project(), env.UserHome)
+	if file.Client.Desktop {
+		launch.Dir = env.UserHome // it has no project
+	}
 	launch.Vars = slices.DeleteFunc(slices.Clone(env.Vars), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		return !file.Client.PassesOn(name)

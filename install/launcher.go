@@ -34,7 +34,11 @@ func binaryName() string {
 // upgrade or the end of "go run", and that the file's client can start.
 func findLauncher(env schema.Env, file clients.File) launcher {
 	if file.Project != "" {
-		return launcher{path: "seatbelt"}
+		l := launcher{path: "seatbelt"}
+		if !startable(env, l.path) {
+			l.note = "Seatbelt is not on your PATH, so these servers will not start until you put it there."
+		}
+		return l
 	}
 	own := filepath.Join(env.Home(), "bin", binaryName())
 	splits := func(path string) bool { return file.Client.Splits && strings.Contains(path, " ") }

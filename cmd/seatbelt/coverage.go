@@ -158,7 +158,7 @@ func changedClients(plans []*install.Plan) string {
 	var names []string
 	for _, plan := range plans {
 		name := plan.File.Client.Name
-		if plan.File.Client.Bypass == "" {
+		if plan.File.Client.ID == "other" {
 			name = "your " + name
 		}
 		if plan.Changed() && !slices.Contains(names, name) {

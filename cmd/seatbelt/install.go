@@ -75,11 +75,14 @@ func (c *installCmd) Run(t *terminal) error {
 // failAll prints each error, and returns the gravest exit status among them.
 func (t *terminal) failAll(errs []error) error {
 	var worst exitStatus
+	said := map[string]bool{}
 	for _, err := range errs {
 		status, silent := errors.AsType[exitStatus](err)
 		if err != nil && !silent {
-			t.fail(err)
-			status = couldNotRun
+			if !said[err.Error()] {
+				t.fail(err)
+			}
+			status, said[err.Error()] = couldNotRun, true
 		}
 		worst = max(worst, status)
 	}
@@ -129,10 +132,13 @@ func (c *installCmd) report(t *terminal, plans []*install.Plan, shared []clients
 			if changed && s.Login != "" {
 				logins = append(logins, s)
 			}
-			if s.Gateway {
+			switch {
+			case s.Gateway:
 				return ""
+			case c.Gateway:
+				return "wrapped in place, as it needs its client or its own flags"
 			}
-			return cmp.Or(verb, "already")
+			return cmp.Or(verb, "unchanged")
 		})
 	}
 	for _, file := range shared {
@@ -140,7 +146,7 @@ func (c *installCmd) report(t *terminal, plans []*install.Plan, shared []clients
 		if err != nil {
 			report.Warnings = append(report.Warnings, err.Error())
 		}
-		covered.add(file, report, func(install.Server) string { return "already" })
+		covered.add(file, report, func(install.Server) string { return "unchanged" })
 	}
 	if covered.clients == nil {
 		if plans != nil && changedClients(plans) == "" {
@@ -195,7 +201,7 @@ func (c *installCmd) advise(t *terminal, plans []*install.Plan, policy string, l
 	}
 	if gateway {
 		say("The gateway's servers are now in a private file beside each config, *.seatbelt-servers.json.\n" +
-			"Their tools all belong to the one server \"seatbelt\", so the permissions that you gave each server in your client no longer apply.")
+			"Their tools all belong to the one server \"seatbelt\", so your client's permissions and on/off switches for each server no longer apply.")
 	}
 	if c.Project {
 		needs := "seatbelt on their PATH; without it these servers will not start for them"

@@ -70,6 +70,9 @@ func (c *uninstallCmd) show(t *terminal, plan *install.Plan, r *redact.Redactor)
 	colours := t.palette(t.stdout)
 	var rows []serverRow
 	for _, e := range plan.Edits() {
+		if e.Verb == "added" {
+			e.Verb = "restored" // from the gateway
+		}
 		if !e.InGateway {
 			rows = append(rows, serverRow{e.Verb, colours.good, e.Name, e.Project, ""})
 		}

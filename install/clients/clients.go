@@ -6,6 +6,7 @@ package clients
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -90,7 +91,7 @@ func other() Client {
 func Named(id string) (Client, error) {
 	var ids []string
 	for _, c := range All() {
-		if strings.EqualFold(c.ID, id) {
+		if c.ID == id {
 			return c, nil
 		}
 		ids = append(ids, c.ID)
@@ -99,4 +100,14 @@ func Named(id string) (Client, error) {
 		return other(), nil
 	}
 	return Client{}, fmt.Errorf("unknown client %q; the clients are %s", id, strings.Join(ids, ", "))
+}
+
+// PassesOn reports whether a variable of the user's terminal would reach the
+// client's servers. One that names the terminal's own project would not.
+func (c Client) PassesOn(variable string) bool {
+	if c.Desktop {
+		return slices.Contains(strings.Fields("HOME LOGNAME PATH SHELL TERM USER APPDATA HOMEDRIVE HOMEPATH LOCALAPPDATA "+
+			"PROCESSOR_ARCHITECTURE PROGRAMFILES SYSTEMDRIVE SYSTEMROOT TEMP USERNAME USERPROFILE"), strings.ToUpper(variable))
+	}
+	return !slices.ContainsFunc(All(), func(c Client) bool { return slices.Contains(c.markers, variable) })
 }

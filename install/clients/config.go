@@ -76,6 +76,9 @@ func (c *Config) index() (err error) {
 	}
 	// hujson needs a newline after a last comment, and a value after a file of nothing else.
 	if _, err := hujson.Parse(slices.Concat(c.Text, []byte("\nnull"))); err == nil {
+		if comment := bytes.IndexByte(c.Text, '/'); comment >= 0 {
+			c.Loose = new(c.pos(comment))
+		}
 		return nil
 	}
 	plain, err := hujson.Standardize(slices.Concat(c.Text, []byte("\n")))

@@ -67,13 +67,3 @@ func (c Client) LastStart(env schema.Env, label, project string) (last time.Time
 	}
 	return last
 }
-
-// PassesOn reports whether a variable of the user's terminal would reach the
-// client's servers. One that names the terminal's own project would not.
-func (c Client) PassesOn(variable string) bool {
-	if c.Desktop {
-		return slices.Contains(strings.Fields("HOME LOGNAME PATH SHELL TERM USER APPDATA HOMEDRIVE HOMEPATH LOCALAPPDATA "+
-			"PROCESSOR_ARCHITECTURE PROGRAMFILES SYSTEMDRIVE SYSTEMROOT TEMP USERNAME USERPROFILE"), strings.ToUpper(variable))
-	}
-	return !slices.ContainsFunc(All(), func(c Client) bool { return slices.Contains(c.markers, variable) })
-}

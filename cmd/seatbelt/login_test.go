@@ -33,6 +33,7 @@ type authServer struct {
 	access, refresh            string
 	lifetime, refreshes, calls int
 	down                       bool // the token endpoint is
+	banned                     bool // no token is accepted
 }
 
 func newAuthServer(t *testing.T) *authServer {
@@ -104,7 +105,7 @@ func (s *authServer) mcp(w http.ResponseWriter, r *http.Request) {
 		s.calls++
 	}
 	switch {
-	case s.access == "" || r.Header.Get("Authorization") != "Bearer "+s.access:
+	case s.banned || s.access == "" || r.Header.Get("Authorization") != "Bearer "+s.access:
 		w.WriteHeader(http.StatusUnauthorized)
 	case request.Get("params").Get("name").Is("write") && !strings.Contains(s.scope, "write"):
 		w.Header().Set("WWW-Authenticate", `Bearer error_description="a \"b\", scope=c", error=insufficient_scope, scope="write"`)
@@ -206,6 +207,22 @@ func TestProcessesShareOneRefresh(t *testing.T) {
 	}
 	for _, client := range clients {
 		wantText(t, client.next(), "welcome")
+	}
+	s.with(func() {
+		if s.refreshes != 1 {
+			t.Errorf("%d refreshes", s.refreshes)
+		}
+	})
+}
+
+func TestUselessTokenIsRefreshedOnce(t *testing.T) {
+	t.Parallel()
+	s, w := newAuthServer(t), newWorld(t).policy(allowAll)
+	w.login(s.resource)
+	s.with(func() { s.banned = true })
+	client := w.start("wrap", "--url", s.resource)
+	for range 2 {
+		wantText(t, client.ask(pingRequest), "its login has expired or been revoked")
 	}
 	s.with(func() {
 		if s.refreshes != 1 {

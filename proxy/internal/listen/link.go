@@ -40,7 +40,8 @@ type link struct {
 
 	// For modern clients.
 	tools        mirror.Tools
-	legacyServer atomic.Bool // it turned server/discover away, so nobody will come back
+	served       atomic.Bool // a request has succeeded
+	undiscovered atomic.Bool // server/discover was turned away
 
 	mu        sync.Mutex
 	ended     error                 // why the connection is over; nil until it is

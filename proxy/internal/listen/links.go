@@ -81,7 +81,7 @@ func (ls *links) release(k *link) {
 	defer ls.mu.Unlock()
 	if k.users--; k.users == 0 {
 		k.lastUsed = time.Now()
-		if k.key.modern() && k.legacyServer.Load() {
+		if k.undiscovered.Load() && !k.served.Load() { // a legacy server, to which no modern client will come back
 			ls.drop(k)
 		}
 	}

@@ -171,11 +171,11 @@ func (k *link) deliverModern(m *wire.Message) {
 			k.tools.Learn(m.Result)
 		}
 		status := statusOf(m)
-		if x.Method == mcp.MethodServerDiscover {
-			older := m.Error.Exists() && !m.ModernError()
-			if k.legacyServer.Store(older); older {
-				status = http.StatusBadRequest // on which clients fall back to initialize
-			}
+		if m.Result.Exists() {
+			k.served.Store(true)
+		} else if x.Method == mcp.MethodServerDiscover && !m.ModernError() {
+			k.undiscovered.Store(true)
+			status = http.StatusBadRequest // on which clients fall back to initialize
 		}
 		x.finish(x.restore(m), status)
 	default:

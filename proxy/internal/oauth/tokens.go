@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mark3labs/mcp-go/client/transport"
@@ -26,6 +27,9 @@ const (
 // shares its file with other processes: a refresh token may work only once.
 type Tokens struct {
 	account
+	// untried is set while a token that replaced a rejected one has not worked
+	// yet. If it is rejected too, another would fare no better.
+	untried atomic.Bool
 
 	mu     sync.Mutex
 	token  *transport.Token // nil without a login
@@ -68,6 +72,9 @@ func expiring(token *transport.Token) bool {
 	return token.RefreshToken != "" && !token.ExpiresAt.IsZero() && time.Until(token.ExpiresAt) < ahead
 }
 
+// Accepted notes a response that was no challenge.
+func (t *Tokens) Accepted() { t.untried.Store(false) }
+
 // Rejected takes a response that [Challenges] a token, which may be "". It
 // returns nil if there is now another token to try, and otherwise says what a
 // person must do.
@@ -77,8 +84,11 @@ func (t *Tokens) Rejected(ctx context.Context, token string, resp *http.Response
 	t.readAt = time.Time{}
 	need := "it needs a login with more permissions"
 	if resp.StatusCode == http.StatusUnauthorized {
-		if err := t.renew(ctx, token); err != nil {
-			return err
+		if !t.untried.Load() || token == "" {
+			if err := t.renew(ctx, token); err != nil {
+				return err
+			}
+			t.untried.Store(t.token != nil && t.token.AccessToken != token)
 		}
 		if t.token != nil && t.token.AccessToken != token {
 			return nil

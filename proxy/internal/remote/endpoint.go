@@ -111,6 +111,9 @@ func (e *endpoint) send(ctx context.Context, method string, target *url.URL, hea
 		if failed := e.tokens.Rejected(ctx, token, resp); failed != nil {
 			err = &refusal{reason: failed.Error()}
 		}
+	case e.tokens != nil:
+		e.tokens.Accepted()
+		fallthrough
 	default:
 		return resp, nil
 	}

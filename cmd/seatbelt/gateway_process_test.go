@@ -15,11 +15,10 @@ func TestGatewayLosesNothingToADeadOrFrozenServer(t *testing.T) {
 	for _, signal := range []syscall.Signal{syscall.SIGKILL, syscall.SIGSTOP} {
 		t.Run(signal.String(), func(t *testing.T) {
 			t.Parallel()
-			policy := allowAll + "servers:\n"
-			for _, name := range []string{"victim", "a", "b"} {
-				policy += serverEntry(name, "sh", "-c", `sleep 600 >/dev/null & echo $$ $! >>../$0.pids; exec toyserver ../$0.got`, name)
+			server := func(name string) string {
+				return serverEntry(name, "sh", "-c", `sleep 600 >/dev/null & echo $$ $! >>../$0.pids; exec toyserver ../$0.got`, name)
 			}
-			w := newWorld(t).policy(policy)
+			w := newWorld(t).policy(allowAll + "servers:\n" + server("victim") + server("a") + server("b"))
 			client := w.start("gateway")
 			client.send(gatewayHandshake)
 			client.next()

@@ -13,7 +13,8 @@ func constant(text string) jsontree.Value {
 }
 
 // appendMerged appends the union of one or more values: every key of objects,
-// every item of arrays, and true if any is. Otherwise the first counts.
+// every item of arrays, and true if any is. Otherwise the first counts. A null
+// member is left out, since a strict client would refuse all servers for it.
 func appendMerged(dst []byte, values []jsontree.Value) []byte {
 	switch values[0].Kind() {
 	case jsontree.Object:
@@ -21,6 +22,9 @@ func appendMerged(dst []byte, values []jsontree.Value) []byte {
 		members := map[string][]jsontree.Value{}
 		for _, v := range values {
 			for key, member := range v.Members() {
+				if member.Kind() == jsontree.Null {
+					continue
+				}
 				if members[key.Text()] == nil {
 					keys = append(keys, key.Text())
 				}

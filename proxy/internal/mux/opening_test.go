@@ -14,7 +14,7 @@ import (
 
 func TestHandshakeIsMerged(t *testing.T) {
 	inBubble(t, func(t *testing.T) {
-		a := legacyFake("a").on(mcp.MethodInitialize, result(`{"protocolVersion":"2024-11-05","capabilities":{"resources":{"subscribe":false},"logging":{}},"instructions":"Read first."}`))
+		a := legacyFake("a").on(mcp.MethodInitialize, result(`{"protocolVersion":"2024-11-05","capabilities":{"x":null,"prompts":null,"resources":{"subscribe":false},"logging":{}},"instructions":"Read first."}`))
 		b := legacyFake("b").on(mcp.MethodInitialize, result(`{"protocolVersion":"2025-06-18","capabilities":{"resources":{"subscribe":true},"x":{"y":[1]}},"instructions":"Be brief."}`))
 		g := start(t, options(t, a, b))
 		same(t, string(g.shakeHands().Result.Raw()), `{"protocolVersion":"2025-06-18","serverInfo":{"name":"seatbelt","version":"1"},`+

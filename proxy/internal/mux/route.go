@@ -92,8 +92,8 @@ func (h *hub) dispatchUnaddressed(r *request, m *wire.Message) {
 func (l *link) declares(name string) bool {
 	all := l.hello.Get("capabilities")
 	for _, group := range []jsontree.Value{all, all.Get("extensions"), all.Get("experimental")} {
-		for key := range group.Members() {
-			if key.Is(name) || strings.HasSuffix(key.Text(), "/"+name) {
+		for key, settings := range group.Members() {
+			if settings.Kind() != jsontree.Null && (key.Is(name) || strings.HasSuffix(key.Text(), "/"+name)) {
 				return true
 			}
 		}

@@ -49,18 +49,18 @@ func Inspect(env schema.Env, file clients.File) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	return report(env, s, Options{}, true), readable(s.config)
+	return report(env, s, false, true), readable(s.config)
 }
 
 // Report reports on the config as an install's plan leaves it.
 func (p *Plan) Report(env schema.Env) Report {
 	// A dry run has placed no launcher, and the plan's notes speak of a shared config's.
-	return report(env, p.new, p.options, !p.options.DryRun && p.File.Project == "")
+	return report(env, p.new, p.options.Remote, !p.options.DryRun && p.File.Project == "")
 }
 
-func report(env schema.Env, s state, o Options, checkBinary bool) (r Report) {
+func report(env schema.Env, s state, remote, checkBinary bool) (r Report) {
 	file := s.config.File
-	p := &planner{file: file, remote: o.Remote, restrictions: readRestrictions(env, s.config)}
+	eligible := newEligibility(env, s.config, remote)
 	doctor := doctor{env, file, checkBinary, map[string]checkup{}}
 	if s.config.HasBOM && file.Client.Desktop {
 		r.Warnings = append(r.Warnings, `The file starts with a byte order mark, with which Claude Desktop wipes its servers; "seatbelt install" removes it.`)
@@ -84,14 +84,14 @@ func report(env schema.Env, s state, o Options, checkBinary bool) (r Report) {
 		case e.gateway == nil && e.scope == "" && isGateway(file, e.Entry):
 			continue
 		case w == nil:
-			server.Why = cmp.Or(p.obstacle(e.Entry, e.scope), p.neglect(s))
+			server.Why = cmp.Or(eligible.obstacle(e.Entry, e.scope), neglect(s, eligible.advice))
 		case server.Gateway && e.Fault != nil:
 			server.Standing, server.Why = Broken, e.Fault.Error()
 		case server.Gateway && s.serversText == nil:
-			server.Standing, server.Why = Broken, fmt.Sprintf("%s is missing; %q brings it back", s.servers.Path, p.installCommand())
+			server.Standing, server.Why = Broken, fmt.Sprintf("%s is missing; %q brings it back", s.servers.Path, eligible.advice)
 		default:
 			server.Standing = Guarded
-			if server.Observed, server.Why = doctor.examine(runner, p.installCommand()); server.Why != "" {
+			if server.Observed, server.Why = doctor.examine(runner, eligible.advice); server.Why != "" {
 				server.Standing = Broken
 			}
 			label := cmp.Or(w.Flag("--server-label").Value, w.Flag("--server").Value, e.Name)
@@ -106,12 +106,12 @@ func report(env schema.Env, s state, o Options, checkBinary bool) (r Report) {
 }
 
 // neglect explains an entry that could be behind seatbelt and is not.
-func (p *planner) neglect(s state) string {
+func neglect(s state, advice string) string {
 	why := "not behind seatbelt"
-	if p.file.Project != "" && len(s.record.Tables) == 0 {
+	if s.config.Project != "" && len(s.record.Tables) == 0 {
 		why = "the project shares this file"
 	}
-	return fmt.Sprintf("%s; %q wraps it", why, p.installCommand())
+	return fmt.Sprintf("%s; %q wraps it", why, advice)
 }
 
 // A doctor finds what would go wrong when a client starts an entry that runs seatbelt.
@@ -127,14 +127,14 @@ type checkup struct {
 	err      error
 }
 
-func (d doctor) examine(e placed, installCommand string) (observed bool, fault string) {
+func (d doctor) examine(e placed, advice string) (observed bool, fault string) {
 	env, w := launchEnv(d.env, d.file, e), e.Wrapper()
 	expand := func(text string) string { return expandOrKeep(env, d.file, text) }
 	if program := expand(e.Words[0]); d.checkBinary && !startable(env, program) {
 		if d.file.Project != "" && program == "seatbelt" {
 			return false, "seatbelt is not on the PATH; put it there"
 		}
-		return false, fmt.Sprintf("%s is missing; %q mends the path", program, installCommand)
+		return false, fmt.Sprintf("%s is missing; %q mends the path", program, advice)
 	}
 	named := expand(w.Flag("--policy").Value)
 	key := strings.Join(append([]string{named, env.Dir}, env.Vars...), "\x00")

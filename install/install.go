@@ -64,7 +64,7 @@ func Uninstall(env schema.Env, file clients.File, dryRun bool) (*Plan, error) {
 
 func newPlanner(env schema.Env, old state, o Options) (p *planner, err error) {
 	file := old.config.File
-	p = &planner{file: file, gateway: o.Gateway, remote: o.Remote, restrictions: readRestrictions(env, old.config)}
+	p = &planner{eligibility: newEligibility(env, old.config, o.Remote), file: file, gateway: o.Gateway}
 	if o.From != nil {
 		o.Policy, p.generating, p.moved = o.From.File, true, map[string]bool{}
 		for _, server := range o.From.Servers {
@@ -119,12 +119,4 @@ func (s state) runs(program string) bool {
 		}
 	}
 	return false
-}
-
-// installCommand returns the command that acts on the planner's file.
-func (p *planner) installCommand() string {
-	if p.file.Project != "" {
-		return "seatbelt install --project"
-	}
-	return "seatbelt install"
 }

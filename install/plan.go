@@ -36,13 +36,13 @@ func (s *state) parse(file clients.File) (err error) {
 
 // A planner works out the new state of one config from the old. It writes nothing.
 type planner struct {
+	eligibility
 	file                         clients.File
 	command, policy, serversPath string // as the file is to name them
-	gateway, remote              bool
+	gateway                      bool
 	generating                   bool
 	from                         []string        // the servers to generate entries for
 	moved                        map[string]bool // configs that generated entries name, and that are gone
-	restrictions                 *restrictions
 
 	newline    string
 	perProject map[string]bool

@@ -36,13 +36,13 @@ func (a author) list(brackets string, depth int, items ...string) string {
 		}
 		return comment + a.newline + strings.Repeat(a.unit, depth)
 	}
-	text := brackets[:1]
+	parts := []string{brackets[:1]}
 	for i, item := range items {
-		if text += gap(depth+1) + item; i < len(items)-1 || !a.client.Strict && a.IntN(4) == 0 {
-			text += a.pick(",", ",", " ,")
+		if parts = append(parts, gap(depth+1), item); i < len(items)-1 || !a.client.Strict && a.IntN(4) == 0 {
+			parts = append(parts, a.pick(",", ",", " ,"))
 		}
 	}
-	return text + gap(depth) + brackets[1:]
+	return strings.Join(parts, "") + gap(depth) + brackets[1:]
 }
 
 func (a author) entry(depth int) string {

@@ -2,7 +2,6 @@ package install
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"net/url"
 	"slices"
@@ -20,40 +19,6 @@ const (
 	headerVariable = "SEATBELT_HEADER_"
 	typeVariable   = "SEATBELT_REMOTE_TYPE" // read only by uninstall, which must work without its record
 )
-
-func (p *planner) remoteObstacle(e clients.Entry) string {
-	seen := map[string]bool{}
-	for key := range e.Value.Members() {
-		switch name := key.Text(); {
-		case seen[name]:
-			return fmt.Sprintf("it has %q twice", name)
-		case name == "command" || name == "args":
-			return fmt.Sprintf(`it has both a "url" and %q`, name)
-		case name == "headersHelper":
-			return `only the client can run its "headersHelper"`
-		}
-		seen[key.Text()] = true
-	}
-	for name := range e.Headers {
-		if name == "" || strings.ContainsAny(name, "=: ") {
-			return "the name of one of its headers is not valid"
-		}
-	}
-	if !p.remote && needsLogin(e) {
-		return fmt.Sprintf(`remote, with no credential in its headers; "%s --remote" wraps it`, p.installCommand())
-	}
-	return ""
-}
-
-// needsLogin reports whether a remote entry may rely on the client to sign in.
-func needsLogin(e clients.Entry) bool {
-	credential := func(header string) bool {
-		return slices.ContainsFunc([]string{"auth", "key", "token", "secret", "cookie", "password"}, func(word string) bool {
-			return strings.Contains(strings.ToLower(header), word)
-		})
-	}
-	return e.Value.Get("oauth").Exists() || e.Value.Get("auth").Exists() || !slices.ContainsFunc(slices.Collect(maps.Keys(e.Headers)), credential)
-}
 
 // loginCommand returns how to sign in to a remote server, and what the user must add to it.
 func loginCommand(e clients.Entry) string {

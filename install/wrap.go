@@ -44,17 +44,6 @@ func (p *planner) guard(entry object, e clients.Entry, scope string) {
 	}
 }
 
-// obstacle says why an entry cannot be put behind seatbelt, or returns "".
-func (p *planner) obstacle(e clients.Entry, scope string) string {
-	if e.Fault != nil {
-		return e.Fault.Error()
-	}
-	if reason := p.restrictions.reason(e, scope); reason != "" || e.URL == "" {
-		return reason
-	}
-	return p.remoteObstacle(e)
-}
-
 // spread leaves only the program in "command", so that word i of e is i-1 of "args".
 func spread(entry object, e clients.Entry) {
 	if !e.Value.Get("command").Is(e.Words[0]) {

@@ -109,7 +109,8 @@ func (c *Config) explain(err error) error {
 	case strings.Contains(cause, "unexpected EOF"):
 		problem.Message += ": the file ends with a bracket, quote or comment still open"
 	case strings.Contains(cause, "invalid character"):
-		problem.Message += ": " + cause[strings.Index(cause, "invalid character"):]
+		_, character, _ := strings.Cut(cause, "invalid character")
+		problem.Message += ": unexpected" + character
 	}
 	return problem
 }

@@ -107,7 +107,7 @@ func (c *conn) failure(r *request, err error) *wire.Message {
 		fate = ""
 	case refused != nil && refused.mended:
 		fate = " It was not carried out; send it again."
-	case refused != nil, status != nil && status.code < 500:
+	case refused != nil, status != nil && status.code/100 == 4:
 		fate = " It was not carried out."
 	}
 	return r.Fail(code, fmt.Sprintf("seatbelt: the request to %s failed: %v.%s", c.shown, err, fate))

@@ -15,14 +15,14 @@ func generated(w *clients.Wrapper) bool {
 }
 
 // generate makes a table's entries from p.policy follow the servers there. It
-// returns a note for each server whose name another entry has.
+// returns a note for each server that it leaves out.
 func (p *planner) generate(table object) (notes []string) {
 	present := map[string]bool{}
 	for _, e := range slices.Backward(p.file.Client.Entries(plain(table.Object))) {
 		w := e.Wrapper()
 		if generated(w) && (w.Flag("--policy").Value == p.policy || p.moved[w.Flag("--policy").Value]) {
 			server := w.Flag("--server").Value
-			if wanted := slices.Contains(p.from, server); wanted {
+			if slices.ContainsFunc(p.from, func(wanted clients.Entry) bool { return wanted.Name == server }) {
 				present[server] = true
 				p.update(objectIn(table.Members[e.Index].Value), e, w, true)
 			} else if w.Flag("--policy").Value == p.policy {
@@ -31,9 +31,12 @@ func (p *planner) generate(table object) (notes []string) {
 		}
 	}
 	taken := table.byName()
-	for _, name := range p.from {
+	for _, server := range p.from {
+		name, restricted := server.Name, p.restrictions.reason(server, "")
 		switch _, exists := taken[name]; {
 		case present[name]:
+		case restricted != "":
+			notes = append(notes, fmt.Sprintf("%q was not generated: %s.", name, restricted))
 		case exists:
 			notes = append(notes, fmt.Sprintf("%q was not generated: another entry has that name. Remove or rename that one, then install again.", name))
 		default:

@@ -68,7 +68,11 @@ func newPlanner(env schema.Env, old state, o Options) (p *planner, err error) {
 	if o.From != nil {
 		o.Policy, p.generating, p.moved = o.From.File, true, map[string]bool{}
 		for _, server := range o.From.Servers {
-			p.from = append(p.from, server.Name)
+			e := clients.Entry{Name: server.Name, URL: server.URL}
+			if server.URL == "" {
+				e.Words = append([]string{server.Command}, server.Args...)
+			}
+			p.from = append(p.from, e)
 		}
 		for _, e := range old.entries() {
 			if w := e.Wrapper(); generated(w) {

@@ -41,7 +41,7 @@ type planner struct {
 	command, policy, serversPath string // as the file is to name them
 	gateway                      bool
 	generating                   bool
-	from                         []string        // the servers to generate entries for
+	from                         []clients.Entry // the servers to generate entries for
 	moved                        map[string]bool // configs that generated entries name, and that are gone
 
 	newline    string

@@ -33,10 +33,13 @@ const allowList, denyList = "allowedMcpServers", "deniedMcpServers"
 func readRestrictions(env schema.Env, config *clients.Config) *restrictions {
 	r := &restrictions{env, config.File, map[string][]restriction{}}
 	everywhere := readLists(config.Client.Settings(env))
+	in := func(project string) []restriction {
+		return slices.Concat(everywhere, readLists(config.Client.ProjectSettings(project)))
+	}
+	r.lists[""] = in(cmp.Or(config.Project, env.Project()))
 	for _, t := range config.Tables {
-		if !t.Value.Empty() {
-			project := cmp.Or(t.Scope, config.Project, env.Project())
-			r.lists[t.Scope] = slices.Concat(everywhere, readLists(config.Client.ProjectSettings(project)))
+		if t.Scope != "" && !t.Value.Empty() {
+			r.lists[t.Scope] = in(t.Scope)
 		}
 	}
 	return r

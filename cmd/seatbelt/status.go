@@ -41,7 +41,7 @@ func (c *statusCmd) Run(t *terminal) error {
 	if err != nil {
 		return err
 	}
-	all, covered := append(files.Chosen, files.Shared...), newCoverage(t)
+	all, covered := slices.Concat(files.Chosen, files.Shared), newCoverage(t)
 	failed := files.Unreadable != nil
 	for _, file := range all {
 		report, err := install.Inspect(t.env, file)

@@ -70,7 +70,7 @@ func BenchmarkCall(b *testing.B) {
 			defer p.Gate.Close()
 			p.Gate.Use(policies, nil)
 			link := &gate.Link{Server: "bench", ServerID: "0123456789abcdef", Client: memory.ClientID(""), Approvals: approval.NewDesk(env, approval.Options{}).Connect()}
-			r := newRelay(p, link, memory.Server{ID: link.ServerID}, Place(schema.Server{}, env), wire.Client{Deliver: func(m *wire.Message) {
+			r := newRelay(p, link, memory.Server{ID: link.ServerID}, env.Place(schema.Server{}), wire.Client{Deliver: func(m *wire.Message) {
 				if m.Result.Get("isError").Exists() {
 					b.Fatalf("%s", m.Line())
 				}

@@ -76,7 +76,7 @@ func (p *Proxy) guard(server schema.Server) wire.Dial {
 			Server: label, ServerID: identity.ID, Client: memory.ClientID(client.Session),
 			Shared: client.Shared, Approvals: p.Desk.Connect(),
 		}
-		r := newRelay(p, link, identity, Place(server, p.Env), client)
+		r := newRelay(p, link, identity, p.Env.Place(server), client)
 		if err := r.start(ctx, dial); err != nil {
 			return nil, fmt.Errorf("cannot start %s: %w", identity.Label, err)
 		}
@@ -127,7 +127,7 @@ func (p *Proxy) report(trouble error) {
 
 // refuse records a message that is turned away before it reaches a relay, if it is a call.
 func (p *Proxy) refuse(server string, m *wire.Message, reason string) {
-	if call := readCall(m, &gate.Link{Server: server}); call != nil {
+	if call := gate.ReadCall(m, &gate.Link{Server: server}); call != nil {
 		p.report(p.Gate.Refuse(call, reason).Trouble)
 	}
 }

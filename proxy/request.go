@@ -2,14 +2,12 @@ package proxy
 
 import (
 	"context"
-	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/seatbelt/seatbelt/proxy/approval"
 	"github.com/seatbelt/seatbelt/proxy/gate"
 	"github.com/seatbelt/seatbelt/proxy/internal/wire"
-	"github.com/seatbelt/seatbelt/schema"
 )
 
 // deniedCode is the JSON-RPC error for a denied resource, prompt or task. MCP
@@ -47,25 +45,9 @@ const (
 	sent
 )
 
-// readCall returns the call that a message makes, or nil if it makes none.
-func readCall(m *wire.Message, link *gate.Link) *gate.Call {
-	subject, ok := m.Subject()
-	if !ok {
-		return nil
-	}
-	call := &gate.Call{Link: link, Kind: schema.Tool, Name: subject.Text(), Alias: m.Alias, Args: m.Params.Get("arguments"), Time: time.Now()}
-	switch m.Method {
-	case mcp.MethodPromptsGet:
-		call.Kind = schema.Prompt
-	case mcp.MethodResourcesRead:
-		call.Kind, call.Args = schema.Resource, gate.ResourceArgs(call.Name)
-	}
-	return call
-}
-
 // request takes a request from the client.
 func (r *relay) request(m *wire.Message) error {
-	req := &request{relay: r, ticket: m.Ticket(), message: m, call: readCall(m, r.link)}
+	req := &request{relay: r, ticket: m.Ticket(), message: m, call: gate.ReadCall(m, r.link)}
 	switch m.Method {
 	case mcp.MethodInitialize:
 		r.asker.noteCapabilities(m.Params.Get("capabilities"))

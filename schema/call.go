@@ -29,12 +29,3 @@ func ReadHints(annotations jsontree.Value) Hints {
 		OpenWorld:   unlessFalse("openWorldHint"),
 	}
 }
-
-// A Place is where a call is made: what its paths are read against.
-type Place struct {
-	// Project is the value of ${project}, or "" if that is unknown.
-	Project string `json:"project,omitzero"`
-	// Bases are the folders that a relative path may start from. With none,
-	// as for a remote server, a relative path names nothing on this machine.
-	Bases []string `json:"bases,omitzero"`
-}

@@ -351,3 +351,28 @@ func TestAskRemembersAlwaysUntilItsRuleChangesOrItIsRevoked(t *testing.T) {
 	client.send(call)
 	wantRefusal(client, server, "seatbelt approve ")
 }
+
+func TestAskShowsAlwaysInASimulation(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).policy(askAboutWrites)
+	client, server := offerForms(w.wrap())
+	for id, c := range []struct{ tool, answer string }{{"write_file", "always"}, {"move_file", "once"}} {
+		call := toolCall(id, c.tool, w.notes("a"))
+		client.send(call)
+		client.answer("elicitation/create", choose(c.answer))
+		wantRun(client, server, id, call)
+	}
+	for _, c := range []struct {
+		flags []string
+		want  string
+	}{{nil, "ask-allow ask "}, {[]string{"--policy", "~/.seatbelt/policy.yaml"}, "ask ask "}} {
+		out, _ := w.run(0, append([]string{"simulate", "--json", filepath.Join(w.home, ".seatbelt", "audit.jsonl")}, c.flags...)...)
+		var got string
+		for line := range strings.Lines(out) {
+			got += parse(t, line).Get("decision").Text() + " "
+		}
+		if got != c.want {
+			t.Errorf("with %q got %q, want %q", c.flags, got, c.want)
+		}
+	}
+}

@@ -75,7 +75,7 @@ func (c *checkCmd) examine(ctx context.Context, t *terminal) (*checkReport, erro
 	if err != nil {
 		return nil, err
 	}
-	g := offlineGate(t, policies, "")
+	g := gate.Offline(t.env, policies, "")
 	defer g.Close()
 	rules := g.Rulebook()
 	report := newCheckReport(policies)

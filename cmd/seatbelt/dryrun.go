@@ -11,7 +11,6 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"github.com/seatbelt/seatbelt/proxy"
 	"github.com/seatbelt/seatbelt/proxy/gate"
 	"github.com/seatbelt/seatbelt/redact"
 	"github.com/seatbelt/seatbelt/schema"
@@ -59,12 +58,12 @@ func (c *dryRunCmd) Run(ctx context.Context, t *terminal) error {
 	}
 	call := &gate.Call{
 		Link: &gate.Link{Server: server.Name}, Kind: schema.Tool, Name: cmp.Or(c.Tool, sampleTool),
-		Args: args, Place: proxy.Place(server, t.env), Time: time.Now(),
+		Args: args, Place: t.env.Place(server), Time: time.Now(),
 	}
 	if policies.Base.PrefixTools {
 		call.Alias = call.Link.Server + "__" + call.Name
 	}
-	g := offlineGate(t, policies, c.AuditLog)
+	g := gate.Offline(t.env, policies, c.AuditLog)
 	o := g.Decide(ctx, call, gate.DoNotAsk)
 	if payload := o.Payload(); payload != nil {
 		fmt.Fprintf(t.stdout, "%s\n", payload)
@@ -101,11 +100,7 @@ func (c *dryRunCmd) explain(t *terminal, policies schema.Policies, o *gate.Outco
 	if c.Tool == "" && c.Args == "" {
 		call += " (a sample; give your own with --server, --tool and --args)"
 	}
-	files := t.short(policies.Base.File)
-	if policies.Project != nil {
-		files += " and " + t.short(policies.Project.File)
-	}
-	row("Policy", files)
+	row("Policy", t.filesInForce(policies))
 	row("Call", call)
 	row("Verdict", strings.TrimSpace(fmt.Sprintf("%s, by rule %q. %s", o.Verdict, o.Rule, strings.Join(o.Reasons, " "))))
 
@@ -121,18 +116,25 @@ func (c *dryRunCmd) explain(t *terminal, policies schema.Policies, o *gate.Outco
 		row("Evaluator", "none is set, so nothing is sent. One would get the body on stdout"+mode)
 	}
 
-	server := "gets the arguments as they are"
+	row("Server", serverGets(o))
+	row("Log", t.short(policies.Base.AuditLog(t.env, c.AuditLog))+" gets "+string(o.Arguments))
+}
+
+// serverGets says what a call's server would get.
+func serverGets(o *gate.Outcome) string {
+	gets := "gets the arguments as they are"
 	if len(o.Redactions) > 0 {
-		server += ", secrets included"
+		gets += ", secrets included"
 	}
 	switch {
 	case o.Verdict == schema.Ask && !o.Forwarded:
-		server += ", if a person approves"
+		return gets + ", if a person approves"
 	case !o.Forwarded:
-		server = "gets nothing"
-	case o.SentTo() != "" && !o.Observed:
-		server += ", if the evaluator agrees"
+		return "gets nothing"
+	case o.Observed && !o.Verdict.Forwards():
+		return gets + ", since the policy only observes"
+	case o.SentTo() != "" && o.Evaluator == "" && !o.Observed:
+		return gets + ", if the evaluator agrees"
 	}
-	row("Server", server)
-	row("Log", t.short(policies.Base.AuditLog(t.env, c.AuditLog))+" gets "+string(o.Arguments))
+	return gets
 }

@@ -5,11 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
-	"maps"
-	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -21,13 +17,6 @@ import (
 	"github.com/seatbelt/seatbelt/schema/jsontree"
 )
 
-const (
-	// shownOfText is how much of a call's arguments, or of a name, is shown without --full.
-	shownOfText = 120
-	// mostRows bounds a summary, since an agent can make up any number of tool names.
-	mostRows = 10000
-)
-
 // A logView prints the calls of a log, or counts them.
 type logView struct {
 	*logCmd
@@ -36,22 +25,13 @@ type logView struct {
 	terminal          bool
 	redactor          *redact.Redactor
 	calls, unreadable int
-	rows              map[[2]string]*logRow
-}
-
-// A logRow counts the calls to one tool.
-type logRow struct {
-	Server    string         `json:"server"`
-	Tool      string         `json:"tool"`
-	Calls     int            `json:"calls"`
-	Forwarded int            `json:"forwarded"`
-	Decisions map[string]int `json:"decisions"`
+	tally             tally
 }
 
 func newLogView(t *terminal, c *logCmd, out *bufio.Writer) *logView {
 	return &logView{
 		logCmd: c, out: out, palette: t.palette(t.stdout), terminal: isTerminal(t.stdout),
-		redactor: redact.New(schema.Redact{}), rows: map[[2]string]*logRow{},
+		redactor: redact.New(schema.Redact{}),
 	}
 }
 
@@ -65,7 +45,7 @@ func (v *logView) call(line []byte, e *audit.Entry) {
 	v.calls++
 	switch {
 	case v.Summary:
-		v.tally(e)
+		v.tally.add(e)
 	case !v.JSON:
 		v.printCall(e)
 	case v.terminal:
@@ -118,10 +98,10 @@ func (v *logView) printCall(e *audit.Entry) {
 
 // shown returns text from the log as a person may see it.
 func (v *logView) shown(text string) string {
-	if !v.Full && len(text) > shownOfText {
-		text = strings.ToValidUTF8(text[:shownOfText], "") + "…"
+	if v.Full {
+		return redact.Visible(text)
 	}
-	return redact.Visible(text)
+	return brief(text)
 }
 
 func (v *logView) event(e audit.Event) {
@@ -130,53 +110,14 @@ func (v *logView) event(e audit.Event) {
 	}
 }
 
-func (v *logView) tally(e *audit.Entry) {
-	key := [2]string{e.Server, e.Tool}
-	if v.rows[key] == nil && len(v.rows) >= mostRows {
-		key = [2]string{"(others)", "(others)"}
-	}
-	row := v.rows[key]
-	if row == nil {
-		row = &logRow{Server: key[0], Tool: key[1], Decisions: map[string]int{}}
-		v.rows[key] = row
-	}
-	row.Calls++
-	row.Decisions[e.Decision]++
-	if e.Forwarded {
-		row.Forwarded++
-	}
-}
-
-// printSummary prints a row a tool, the most called first.
 func (v *logView) printSummary() (err error) {
-	rows := slices.SortedFunc(maps.Values(v.rows), func(a, b *logRow) int {
-		return cmp.Or(b.Calls-a.Calls, cmp.Compare(a.Server, b.Server), cmp.Compare(a.Tool, b.Tool))
-	})
 	if v.JSON {
 		encoder := jsontext.NewEncoder(v.out, jsontext.AllowInvalidUTF8(true))
-		for _, row := range rows {
+		for _, row := range v.tally.sorted() {
 			err = cmp.Or(err, json.MarshalEncode(encoder, row, json.Deterministic(true)))
 		}
-		return errors.Join(err, v.out.Flush())
+	} else {
+		v.tally.print(v.out, v.shown, mostRows)
 	}
-	table := tabwriter.NewWriter(v.out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "SERVER\tTOOL\tCALLS\tDECISIONS")
-	total := logRow{Decisions: map[string]int{}}
-	for _, row := range rows {
-		fmt.Fprintf(table, "%s\t%s\t%d\t%s\n", v.shown(row.Server), v.shown(row.Tool), row.Calls, row.decisions())
-		total.Forwarded += row.Forwarded
-		for decision, n := range row.Decisions {
-			total.Decisions[decision] += n
-		}
-	}
-	fmt.Fprintf(table, "\n%s, %d forwarded: %s\n", count(v.calls, "call"), total.Forwarded, total.decisions())
-	return errors.Join(table.Flush(), v.out.Flush())
-}
-
-func (r *logRow) decisions() string {
-	var counts []string
-	for _, decision := range slices.Sorted(maps.Keys(r.Decisions)) {
-		counts = append(counts, fmt.Sprintf("%d %s", r.Decisions[decision], redact.Visible(decision)))
-	}
-	return strings.Join(counts, ", ")
+	return errors.Join(err, v.out.Flush())
 }

@@ -1,6 +1,7 @@
 package main_test
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -13,6 +14,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 )
+
+var updateScripts = flag.Bool("update", false, "rewrite the expected output in scripts")
 
 // binary is the built seatbelt that every test here runs.
 var binary string
@@ -48,7 +51,7 @@ func (b built) Run() int {
 // as the user's home. "exits N COMMAND..." is exec that demands an exit code.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
-		Dir: filepath.Join("testdata", "script"),
+		Dir: filepath.Join("testdata", "script"), UpdateScripts: *updateScripts,
 		Setup: func(env *testscript.Env) error {
 			home := filepath.Join(env.WorkDir, "home")
 			repo, err := filepath.Abs(filepath.Join("..", ".."))

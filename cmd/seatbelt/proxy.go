@@ -64,10 +64,3 @@ func (t *terminal) sayPolicy(policies schema.Policies, err error) {
 		t.say(note.Error())
 	}
 }
-
-// offlineGate returns a gate for the policies that will run no call.
-func offlineGate(t *terminal, policies schema.Policies, auditLog string) *gate.Gate {
-	g := gate.New(t.env, auditLog, memory.Scratch())
-	g.Use(policies, nil)
-	return g
-}

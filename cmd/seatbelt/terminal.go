@@ -96,3 +96,27 @@ func (p palette) diffLine(line string) string {
 	}
 	return line
 }
+
+// brief returns the start of an agent's text, as a person may see it.
+func brief(text string) string {
+	const longest = 120
+	if len(text) > longest {
+		text = strings.ToValidUTF8(text[:longest], "") + "…"
+	}
+	return redact.Visible(text)
+}
+
+// place returns FILE:LINE, or the file alone if there is no line.
+func (t *terminal) place(pos schema.Pos) string {
+	if pos.Line == 0 {
+		return t.short(pos.File)
+	}
+	return t.short(pos.File) + ":" + strconv.Itoa(pos.Line)
+}
+
+func (t *terminal) filesInForce(policies schema.Policies) string {
+	if policies.Project == nil {
+		return t.short(policies.Base.File)
+	}
+	return t.short(policies.Base.File) + " and " + t.short(policies.Project.File)
+}

@@ -47,6 +47,7 @@ type Entry struct {
 	Client      string
 	Evaluator   string // what it answered: a verdict, "unreachable" or "refused"
 	ToolChanged bool
+	Continued   bool // a further round of a call that a limit has counted already
 	Refused     bool // never judged: a bad message, a broken policy
 }
 
@@ -90,6 +91,7 @@ func (e *Entry) appendMembers(b []byte) []byte {
 	b = appendOptional(b, `,"channel":`, e.Channel)
 	b = appendIf(b, e.Observed, `,"observed":true`)
 	b = appendIf(b, e.ToolChanged, `,"toolChanged":true`)
+	b = appendIf(b, e.Continued, `,"continued":true`)
 	return appendIf(b, e.Refused, `,"refused":true`)
 }
 
@@ -155,6 +157,8 @@ func ParseEntry(line jsontree.Value) (e Entry, ok bool) {
 			e.Observed = v.True()
 		case "toolChanged":
 			e.ToolChanged = v.True()
+		case "continued":
+			e.Continued = v.True()
 		case "refused":
 			e.Refused = v.True()
 		case "hash":

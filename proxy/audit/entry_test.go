@@ -40,7 +40,7 @@ func TestEveryFieldComesBack(t *testing.T) {
 		Arguments: []byte(`{"event":1}`), Redactions: map[string]int{"email": 2, "card": 1}, Decision: "ask-allow", Rule: "r",
 		Reasons: []string{"one", "two\x00"}, Forwarded: true, Degraded: true, TraceID: "t", Duration: 143 * time.Millisecond,
 		Place: schema.Place{Project: `C:\p`, Bases: []string{"/a", "/b"}}, Observed: true, Answer: "once", Channel: "dialog",
-		ServerID: "id", Client: "c", Evaluator: "unreachable", ToolChanged: true, Refused: true,
+		ServerID: "id", Client: "c", Evaluator: "unreachable", ToolChanged: true, Continued: true, Refused: true,
 	}
 	f := newFixture(t)
 	log := f.open()

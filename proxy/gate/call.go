@@ -1,9 +1,13 @@
 package gate
 
 import (
+	"fmt"
 	"time"
 
+	"github.com/mark3labs/mcp-go/mcp"
+
 	"github.com/seatbelt/seatbelt/proxy/approval"
+	"github.com/seatbelt/seatbelt/proxy/internal/wire"
 	"github.com/seatbelt/seatbelt/proxy/memory"
 	"github.com/seatbelt/seatbelt/schema"
 	"github.com/seatbelt/seatbelt/schema/jsontree"
@@ -33,6 +37,34 @@ type Call struct {
 	// Ran says that a recorded call was carried out, so that even if its verdict
 	// is ask, a replay counts it and sets its marks.
 	Ran bool
+	// Continued says that a recorded request was a further round of a call that has been counted.
+	Continued bool
+}
+
+// ReadCall returns the call that a message makes, or nil if it makes none.
+func ReadCall(m *wire.Message, link *Link) *Call {
+	subject, ok := m.Subject()
+	if !ok {
+		return nil
+	}
+	call := &Call{Link: link, Kind: schema.Tool, Name: subject.Text(), Alias: m.Alias, Args: m.Params.Get("arguments"), Time: time.Now()}
+	switch m.Method {
+	case mcp.MethodPromptsGet:
+		call.Kind = schema.Prompt
+	case mcp.MethodResourcesRead:
+		call.Kind, call.Args = schema.Resource, ResourceArgs(call.Name)
+	}
+	return call
+}
+
+// ParseCall reads a raw request as the relay would, and returns its call, or nil
+// if it makes none. It fails where the relay would refuse the message.
+func ParseCall(request []byte) (*Call, error) {
+	m := wire.Parse(request, wire.FromClient)
+	if m.Fault != nil {
+		return nil, fmt.Errorf("the proxy would refuse this message: %w", m.Fault)
+	}
+	return ReadCall(m, nil), nil
 }
 
 // ResourceArgs returns the arguments that a read of uri is judged with.

@@ -44,6 +44,13 @@ func New(env schema.Env, auditLog string, ledger *memory.Ledger) *Gate {
 	}
 }
 
+// Offline returns a gate for [Gate.Decide], whose limits and marks start from nothing.
+func Offline(env schema.Env, policies schema.Policies, auditLog string) *Gate {
+	g := New(env, auditLog, memory.Scratch())
+	g.Use(policies, nil)
+	return g
+}
+
 // Tags returns what makes and recognises the user's placeholders.
 func (g *Gate) Tags() *redact.Tags { return g.tags }
 

@@ -14,6 +14,10 @@ import (
 	"github.com/seatbelt/seatbelt/schema"
 )
 
+// Circumstantial reports whether a rule's label is that of a guard which answers
+// to the state of the machine and not to the call, so that no replay can show it.
+func Circumstantial(rule string) bool { return rule == damagedState || rule == cancelled }
+
 // The labels of the guards that are not rules of a policy.
 const (
 	brokenPolicy = "policy-error"
@@ -88,8 +92,8 @@ func (o *Outcome) apply(rule *policy.Rule, marks map[string]memory.Mark) {
 		return
 	}
 	limit := memory.Limit{Limit: *rule.Limit, Counter: counter(rule), Rule: rule.Label, Pos: rule.Pos}
-	if earlier := o.call.Earlier; earlier != nil && slices.Contains(earlier.counted, limit) {
-		o.counted = append(o.counted, limit)
+	if earlier := o.call.Earlier; o.call.Continued || earlier != nil && slices.Contains(earlier.counted, limit) {
+		o.counted, o.Continued = append(o.counted, limit), true
 	} else if !slices.ContainsFunc(o.use.Limits, func(l memory.Limit) bool { return l.Counter == limit.Counter }) {
 		o.use.Limits = append(o.use.Limits, limit)
 	}

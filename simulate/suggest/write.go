@@ -1,0 +1,189 @@
+package suggest
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/seatbelt/seatbelt/redact"
+	"github.com/seatbelt/seatbelt/schema"
+	"github.com/seatbelt/seatbelt/schema/jsontree"
+	"github.com/seatbelt/seatbelt/schema/load"
+)
+
+// Policy returns the text of a policy that allows the calls learned from, and
+// asks about others. Call it once.
+func (l *Learner) Policy() []byte {
+	var b bytes.Buffer
+	fmt.Fprintf(&b, "# Suggested by seatbelt from %s. Read it before you use it: it allows what\n", plural(l.Learned, "call"))
+	b.WriteString("# the agent did, whether or not that was wise.\n")
+	if l.Refused > 0 {
+		fmt.Fprintf(&b, "# Not learned from: %s that were denied or failed, or that the protections below stop.\n", plural(l.Refused, "call"))
+	}
+	if l.Unusable > 0 {
+		fmt.Fprintf(&b, "# Not learned from: %s that no rule could allow without allowing too much or holding a secret.\n", plural(l.Unusable, "call"))
+	}
+	fmt.Fprintf(&b, "version: 1\ndefault: ask\nredactResults: [%s]\nonToolChange: %s\n\nrules:\n  # The starter's protections come first.\n",
+		strings.Join(l.starter.Settings.RedactResults, ", "), l.starter.OnToolChange)
+	l.writeProtections(&b)
+
+	keys := slices.SortedFunc(maps.Keys(l.tools), func(a, b toolKey) int { return cmp.Or(cmp.Compare(a.server, b.server), cmp.Compare(a.name, b.name)) })
+	// A rule without a server covers any, so it comes after those that name one.
+	named := slices.IndexFunc(keys, func(k toolKey) bool { return k.server != "" })
+	names := map[string]int{}
+	for _, key := range slices.Concat(keys[max(named, 0):], keys[:max(named, 0)]) {
+		l.writeTool(&b, key, names)
+	}
+	return b.Bytes()
+}
+
+// writeProtections copies the starter's rules up to its first that allows anything.
+func (l *Learner) writeProtections(b *bytes.Buffer) {
+	rules := l.starter.Rules
+	lax := slices.IndexFunc(rules, func(r schema.Rule) bool { return r.Action == schema.Allow })
+	for _, line := range strings.Split(string(load.Starter()), "\n")[rules[0].Pos.Line-1 : rules[lax].Pos.Line-1] {
+		if line, _, _ = strings.Cut(line, " #"); strings.TrimSpace(line) != "" {
+			b.WriteString(strings.TrimRight(line, " ") + "\n")
+		}
+	}
+}
+
+func (l *Learner) writeTool(b *bytes.Buffer, key toolKey, names map[string]int) {
+	shapes := l.tools[key].settle()
+	var places []string // the selectors that are places in any of the shapes
+	for _, s := range shapes {
+		for selector, arg := range s.args {
+			if arg.class != plain {
+				places = append(places, selector)
+			}
+		}
+	}
+	for _, s := range shapes {
+		name := ruleName(key)
+		if names[name]++; names[name] > 1 {
+			name += "-" + strconv.Itoa(names[name])
+		}
+		fmt.Fprintf(b, "\n  - name: %s # %s\n", quote(name), plural(s.calls, "call"))
+		if key.server != "" {
+			fmt.Fprintf(b, "    server: %s\n", quote(strings.ReplaceAll(key.server, "*", "?")))
+		}
+		fmt.Fprintf(b, "    match: %s\n", quote(key.name))
+		var conditions []string
+		for _, selector := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(places), maps.Keys(s.args))))) {
+			if operator := l.operator(s, s.args[selector], slices.Contains(places, selector)); operator != "" {
+				conditions = append(conditions, fmt.Sprintf("      %s: {%s}\n", quote(selector), operator))
+			}
+		}
+		if len(conditions) > 0 {
+			b.WriteString("    when:\n" + strings.Join(conditions, ""))
+		}
+		b.WriteString("    action: allow\n")
+	}
+}
+
+// settle returns a tool's shapes, the most used first. An argument that is a
+// place in some calls may be a bare word in others. If it has been anything
+// more, it is text that only now and then looks like a place, and gets no condition.
+func (t *tool) settle() []*shape {
+	for _, s := range t.shapes {
+		for selector, arg := range s.args {
+			if arg.class == plain && !arg.prose {
+				t.plain[selector] -= s.calls
+			}
+		}
+	}
+	merged := map[string]*shape{}
+	for _, signature := range slices.Sorted(maps.Keys(t.shapes)) {
+		s := t.shapes[signature]
+		maps.DeleteFunc(s.args, func(selector string, arg *argument) bool { return arg.class != plain && t.plain[selector] > 0 })
+		if twin := merged[s.signature()]; twin != nil {
+			twin.merge(s)
+		} else {
+			merged[s.signature()] = s
+		}
+	}
+	return slices.SortedFunc(maps.Values(merged), func(a, b *shape) int { return cmp.Or(b.calls-a.calls, cmp.Compare(a.signature(), b.signature())) })
+}
+
+// operator returns the test for one argument of a shape, or "" for none.
+func (l *Learner) operator(s *shape, arg *argument, placeElsewhere bool) string {
+	if arg == nil { // a place that other calls of the tool gave
+		return "exists: false"
+	}
+	values := slices.Sorted(maps.Keys(arg.values))
+	class := cmp.Or(arg.class, exact)
+	if arg.class == plain && (len(values) == 0 || s.calls <= len(values) || s.calls < 3) { // no sign that the set is closed
+		if placeElsewhere {
+			return "not: {matches: " + quote(`^\.\.$|[`+regexp.QuoteMeta(pathCharacters)+"]") + "}"
+		}
+		return ""
+	}
+	if class == folder {
+		values = l.outermost(arg.values)
+	}
+	for i, value := range values {
+		if class != exact {
+			values[i] = quote(escapeVariables(value))
+		} else if literal, _ := jsontree.Parse([]byte(value)); literal.Kind() == jsontree.String {
+			values[i] = quote(escapeVariables(literal.Text()))
+		}
+	}
+	const fitsALine = 90
+	list := strings.Join(values, ", ")
+	if len(list) > fitsALine && len(values) > 1 {
+		list = "\n        " + strings.Join(values, ",\n        ")
+	}
+	return string(class) + ": [" + list + "]"
+}
+
+// outermost returns the folders that lie in no other, written from ~ where they can be.
+func (l *Learner) outermost(folders map[string]bool) (outer []string) {
+	for dir := range folders {
+		inner := false
+		for above := dir; !inner && above != filepath.Dir(above); {
+			above = filepath.Dir(above)
+			inner = folders[above]
+		}
+		if rel, _ := filepath.Rel(l.realHome, dir); within(dir, l.realHome) {
+			dir = "~/" + filepath.ToSlash(rel)
+		}
+		if !inner {
+			outer = append(outer, dir)
+		}
+	}
+	slices.Sort(outer)
+	return outer
+}
+
+func ruleName(key toolKey) string {
+	const longestLabel = 24
+	if key.server == "" || len(key.server) > longestLabel {
+		return key.name
+	}
+	return key.server + "-" + key.name
+}
+
+func escapeVariables(text string) string { return strings.ReplaceAll(text, "${", "$${") }
+
+// quote returns text as a YAML string that a person can read safely: YAML's
+// escapes are a superset of Go's.
+func quote(text string) string {
+	word := text != "" && !strings.ContainsFunc(text, func(r rune) bool { return (r < 'a' || r > 'z') && r != '_' && r != '-' })
+	if word && text[0] != '-' && !slices.Contains([]string{"true", "false", "null", "yes", "no", "on", "off", "y", "n"}, text) {
+		return text
+	}
+	return redact.Visible(strconv.Quote(text))
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return strconv.Itoa(n) + " " + noun + "s"
+}

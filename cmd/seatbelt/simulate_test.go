@@ -1,6 +1,7 @@
 package main_test
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -70,9 +71,7 @@ func TestExamples(t *testing.T) {
 
 // callLive makes a hand-written call through a proxy of its own, to a server that lists its tool.
 func callLive(w *world, call jsontree.Value) {
-	orEmpty := func(key string) string {
-		return string(append(call.Get(key).Raw(), "{}"...)[:max(2, len(call.Get(key).Raw()))])
-	}
+	orEmpty := func(key string) string { return cmp.Or(string(call.Get(key).Raw()), "{}") }
 	puppet := newPuppet(w.t)
 	client := w.start(append([]string{"wrap", "--server-label", call.Get("server").Text(), "--"}, puppet.command...)...)
 	server := puppet.accept()
@@ -139,6 +138,7 @@ func TestSimulateShowsNoSecret(t *testing.T) {
 	w := newWorld(t).policy(allowAll + "evaluator: opa\nbaseUrl: http://127.0.0.1:1/v1/data/a\nrules:\n- {match: '*', when: {a: {equals: x}}, action: deny}")
 	calls := w.write(githubToken+".jsonl", strings.ReplaceAll(`{"server":"KEY","tool":"KEY","arguments":{"a":"KEY","KEY":["KEY"]},"note":"KEY","expectRule":"KEY"}
 {"resource":"https://example.com/?k=KEY","evaluator":{"decision":"deny","reasons":["KEY"]}}
+{"server":"run KEY","tool":"t"}
 {"tool":"t","KEY":1}
 {"tool":"t","expect":"KEY"}
 {"tool":"t","arguments":{"KEY":1,"KEY":2}}

@@ -53,7 +53,7 @@ func TestForms(t *testing.T) {
 {"tool":"a","expect":" Deny "}`, []string{
 			`1: unknown key "expcet"; did you mean "expect"?`, `2: "expect" must be allow, warn, ask, review or deny`,
 			`3: "arguments" must be an object, and this is a JSON array`, "4: the object has a duplicate key at byte 12",
-			`5: unknown key "Tool"; did you mean "tool"?`, `6: unknown key "readOnly"; did you mean "readOnlyHint"?`, "7 /a",
+			`5: unknown key "Tool"; did you mean "tool"?`, `6: unknown key "readOnly"; use readOnlyHint, destructiveHint, openWorldHint, idempotentHint, ...`, "7 /a",
 		}},
 		"requests": {`{"jsonrpc":"2.0","id":1,"method":"initialize"}
 {"jsonrpc":"2.0","id":1,"result":{}}

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -52,7 +53,7 @@ func (r *reader) readWritten(v jsontree.Value, record *Record) error {
 func knownKeys(v jsontree.Value, known []string) error {
 	for key := range v.Members() {
 		if !slices.ContainsFunc(known, key.Is) {
-			return fmt.Errorf("unknown key %q%s", key.Text(), schema.DidYouMean(key.Text(), known))
+			return fmt.Errorf("unknown key %q%s", key.Text(), cmp.Or(schema.DidYouMean(key.Text(), known), "; use "+strings.Join(known[:4], ", ")+", ..."))
 		}
 	}
 	return nil

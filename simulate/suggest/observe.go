@@ -160,7 +160,11 @@ func (o *observation) locate(text string, pathy bool) (class, []string) {
 	case len(hosts) > 0 && strings.Contains(text, "://"):
 		return host, hosts
 	case len(folders) == 0 && pathy && !strings.Contains(text, ":"):
-		folders, _ = policy.Locate("./"+text, o.place)
+		text = "./" + text
+		folders, _ = policy.Locate(text, o.place)
+	}
+	if slices.ContainsFunc(folders, o.tooWide) {
+		folders, _ = policy.Locate(text+"/a.txt", o.place) // the file alone, as if it were a folder
 	}
 	switch {
 	case len(folders) == 0:

@@ -108,8 +108,8 @@ func (l *listener) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (l *listener) post(w http.ResponseWriter, r *http.Request) {
 	// A web page can send no such request without leave, which it is never given.
-	if !hasType(r.Header.Get("Content-Type"), jsonType) {
-		turnAway(w, http.StatusUnsupportedMediaType, "Content-Type must be "+jsonType)
+	if !wire.HasType(r.Header, wire.JSONType) {
+		turnAway(w, http.StatusUnsupportedMediaType, "Content-Type must be "+wire.JSONType)
 		return
 	}
 	m, err := wire.ReadBody(r.Body, r.ContentLength, wire.FromClient)

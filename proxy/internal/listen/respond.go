@@ -9,12 +9,11 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/seatbelt/seatbelt/proxy/internal/wire"
 )
 
 const (
-	jsonType   = "application/json"
-	streamType = "text/event-stream"
-
 	// eventID holds a stream's number, and how many of its messages have been sent.
 	eventID = "%d-%d"
 
@@ -130,12 +129,12 @@ func (r *responder) preamble() string {
 }
 
 func (r *responder) setStreamHeaders() {
-	r.w.Header()["Content-Type"] = []string{streamType}
+	r.w.Header()["Content-Type"] = []string{wire.StreamType}
 	r.w.Header()["Cache-Control"] = []string{"no-store"}
 }
 
 func writeJSON(w http.ResponseWriter, status int, message []byte) {
-	w.Header()["Content-Type"] = []string{jsonType}
+	w.Header()["Content-Type"] = []string{wire.JSONType}
 	w.Header()["Content-Length"] = []string{strconv.Itoa(len(message))}
 	w.WriteHeader(status)
 	_, _ = w.Write(message) // a client that has gone needs no answer
@@ -151,10 +150,5 @@ func accept(w http.ResponseWriter, err error) {
 }
 
 func acceptsStream(r *http.Request) bool {
-	return slices.ContainsFunc(r.Header["Accept"], func(accept string) bool { return strings.Contains(strings.ToLower(accept), streamType) })
-}
-
-func hasType(contentType, want string) bool {
-	media, _, _ := strings.Cut(contentType, ";")
-	return strings.EqualFold(strings.TrimSpace(media), want)
+	return slices.ContainsFunc(r.Header["Accept"], func(accept string) bool { return strings.Contains(strings.ToLower(accept), wire.StreamType) })
 }

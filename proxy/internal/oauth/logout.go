@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/seatbelt/seatbelt/proxy/internal/weburl"
@@ -48,7 +49,8 @@ func (a account) revoke(ctx context.Context, r record) bool {
 		return false
 	}
 	form := url.Values{"token": {cmp.Or(r.Token.RefreshToken, r.Token.AccessToken)}, "client_id": {r.ClientID}}
-	if r.AuthMethod == "client_secret_post" {
+	const inForm = "client_secret_post"
+	if r.ClientSecret != "" && (r.AuthMethod == inForm || r.AuthMethod == "" && slices.Contains(metadata.TokenEndpointAuthMethodsSupported, inForm)) {
 		form.Set("client_secret", r.ClientSecret)
 	}
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, metadata.RevocationEndpoint, strings.NewReader(form.Encode()))

@@ -57,13 +57,13 @@ func canonical(u *url.URL) string {
 	return weburl.Origin(u) + strings.TrimSuffix(u.EscapedPath(), "/")
 }
 
-// command returns the words that tell a person to run a command for the server.
-func (a account) command(name string) string {
+// runLogin returns the words that tell a person to sign in to the server.
+func (a account) runLogin() string {
 	shown, whole := weburl.Show(a.server)
 	if whole {
-		return fmt.Sprintf(`run "seatbelt %s %s"`, name, shown)
+		return `run "seatbelt login ` + shown + `"`
 	}
-	return fmt.Sprintf(`run "seatbelt %s URL" with the server's whole URL`, name)
+	return `run "seatbelt login URL" with the server's whole URL`
 }
 
 func (a account) read() (record, error) {
@@ -81,9 +81,9 @@ func (a account) decode(data []byte) (r record, err error) {
 	// The decoder's own error could quote a token.
 	switch err := json.Unmarshal(data, &r); {
 	case r.Version > version:
-		return record{}, fmt.Errorf("%s is from a newer seatbelt; upgrade, or %s", a.path, a.command("login"))
+		return record{}, fmt.Errorf("%s is from a newer seatbelt; upgrade, or %s", a.path, a.runLogin())
 	case err != nil || r.Version != version:
-		return record{}, fmt.Errorf("%s is damaged; %s", a.path, a.command("login"))
+		return record{}, fmt.Errorf("%s is damaged; %s", a.path, a.runLogin())
 	}
 	return r, nil
 }

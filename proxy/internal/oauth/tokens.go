@@ -107,7 +107,7 @@ func (t *Tokens) Rejected(ctx context.Context, token string, resp *http.Response
 			return err
 		}
 	}
-	return fmt.Errorf("%s: %s", need, t.command("login"))
+	return fmt.Errorf("%s: %s", need, t.runLogin())
 }
 
 // renew replaces a stale access token, unless another process has. If the
@@ -146,7 +146,7 @@ func (t *Tokens) refresh(caller context.Context, r record) (*transport.Token, er
 		return nil, nil
 	case err != nil:
 		reason := strings.ReplaceAll(err.Error(), r.Token.RefreshToken, "...")
-		return nil, fmt.Errorf("its login could not be renewed (%w); if that lasts, %s", t.discreet(errors.New(reason)), t.command("login"))
+		return nil, fmt.Errorf("its login could not be renewed (%w); if that lasts, %s", t.discreet(errors.New(reason)), t.runLogin())
 	}
 	return token, nil
 }

@@ -22,7 +22,8 @@ import (
 
 // An endpoint is a server's address and credentials, which all its connections share.
 type endpoint struct {
-	url       atomic.Pointer[url.URL] // where the server last redirected to
+	home      *url.URL                // as configured
+	url       atomic.Pointer[url.URL] // home, or where a POST to it was redirected
 	shown     string
 	header    http.Header
 	tokens    *oauth.Tokens // nil if header has credentials of its own
@@ -34,7 +35,7 @@ func newEndpoint(server schema.Server, env schema.Env) (*endpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	e := &endpoint{header: http.Header{"User-Agent": {"seatbelt"}}}
+	e := &endpoint{home: u, header: http.Header{"User-Agent": {"seatbelt"}}}
 	e.url.Store(u)
 	e.shown, _ = weburl.Show(u)
 	if password, _ := u.User.Password(); u.User != nil {
@@ -76,7 +77,7 @@ func repeat(try func() error) (err error) {
 }
 
 // send makes exactly one HTTP request, to target or else the server's URL. It
-// deals with redirects and challenges, and returns any other response.
+// deals with challenges and a POST's redirects, and returns any other response.
 func (e *endpoint) send(ctx context.Context, method string, target *url.URL, header http.Header, body []byte) (*http.Response, error) {
 	req := (&http.Request{Method: method, URL: target, Header: maps.Clone(e.header), Host: e.header.Get("Host")}).WithContext(ctx)
 	if target == nil {
@@ -101,9 +102,12 @@ func (e *endpoint) send(ctx context.Context, method string, target *url.URL, hea
 	if err != nil {
 		return nil, explain(err)
 	}
+	if method == http.MethodPost && target == nil && resp.StatusCode != http.StatusAccepted && !isJSON(resp) && !isStream(resp) {
+		e.url.CompareAndSwap(req.URL, e.home) // a redirect may have led to a page that was only there for a while
+	}
 	switch {
-	case resp.Header["Location"] != nil && resp.StatusCode/100 == 3 && resp.StatusCode != http.StatusSeeOther:
-		err = e.redirect(resp, target == nil)
+	case method == http.MethodPost && target == nil && redirected(resp) != nil:
+		err = e.move(redirected(resp))
 	case resp.StatusCode == http.StatusUnauthorized && e.tokens == nil:
 		err = &refusal{reason: "it does not accept the credentials that it is configured with (HTTP 401)"}
 	case e.tokens != nil && oauth.Challenges(resp):
@@ -121,14 +125,22 @@ func (e *endpoint) send(ctx context.Context, method string, target *url.URL, hea
 	return nil, err
 }
 
-// redirect moves the endpoint within its origin. Credentials and arguments
-// never follow to another.
-func (e *endpoint) redirect(resp *http.Response, movable bool) error {
-	to, err := resp.Location()
-	switch {
-	case err != nil || !movable:
-		return &refusal{reason: "it answered with a redirect that cannot be followed"}
-	case weburl.Origin(to) != weburl.Origin(e.url.Load()):
+// redirected returns where a response wants its request sent again, or nil.
+func redirected(resp *http.Response) *url.URL {
+	if resp.StatusCode/100 != 3 || resp.StatusCode == http.StatusSeeOther {
+		return nil
+	}
+	to, _ := resp.Location()
+	return to
+}
+
+// owns reports whether a URL is in the server's origin. Credentials and
+// arguments never go to another.
+func (e *endpoint) owns(u *url.URL) bool { return weburl.Origin(u) == weburl.Origin(e.home) }
+
+// move makes later requests go where a POST was redirected, since a call cannot follow by itself.
+func (e *endpoint) move(to *url.URL) error {
+	if !e.owns(to) {
 		return &refusal{reason: fmt.Sprintf("it redirects to another origin, %s; if that is right, change the server's URL", weburl.Origin(to))}
 	}
 	e.url.Store(to)

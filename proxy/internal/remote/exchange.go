@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -18,9 +19,6 @@ import (
 )
 
 const (
-	jsonType   = "application/json"
-	streamType = "text/event-stream"
-
 	// linger is how long a stream may stay open after its reply. Reading it to
 	// its end lets the connection be used again.
 	linger = 250 * time.Millisecond
@@ -31,7 +29,7 @@ var errNoReply = errors.New("it closed the stream without a reply")
 // post sends a message in a session, or with a nil s as a modern one. For a
 // request r, it returns nil only once that has been answered.
 func (c *conn) post(ctx context.Context, s *session, m *wire.Message, r *request) error {
-	header := http.Header{"Content-Type": {jsonType}, "Accept": {jsonType + ", " + streamType}}
+	header := http.Header{"Content-Type": {wire.JSONType}, "Accept": {wire.JSONType + ", " + wire.StreamType}}
 	var state sessionState
 	if s == nil {
 		mirror.Set(header, m, c.tools.Find(ctx, m, c.askModern))
@@ -70,16 +68,15 @@ func (c *conn) post(ctx context.Context, s *session, m *wire.Message, r *request
 	switch {
 	case r.isAnswered():
 		return nil
-	case len(reply.Line()) > 1 && reply.Fault != nil && strings.HasPrefix(resp.Header.Get("Content-Type"), jsonType):
+	case len(reply.Line()) > 1 && reply.Fault != nil && isJSON(resp):
 		return errors.New("its reply cannot be read: " + reply.Fault.Reason)
 	default:
 		return fmt.Errorf("its answer (HTTP %d) is not an MCP reply; check the server's URL", resp.StatusCode)
 	}
 }
 
-func isStream(resp *http.Response) bool {
-	return strings.HasPrefix(strings.ToLower(resp.Header.Get("Content-Type")), streamType)
-}
+func isJSON(resp *http.Response) bool   { return wire.HasType(resp.Header, wire.JSONType) }
+func isStream(resp *http.Response) bool { return wire.HasType(resp.Header, wire.StreamType) }
 
 // A statusError is an HTTP error. Its body is never shown, since it may repeat
 // the URL or a header.
@@ -200,15 +197,21 @@ func (c *conn) get(ctx context.Context, s *session, at *cursor, r *request) erro
 }
 
 func (c *conn) openStream(ctx context.Context, s *session, lastID string) (body io.ReadCloser, err error) {
-	header := http.Header{"Accept": {streamType}}
+	header := http.Header{"Accept": {wire.StreamType}}
 	s.current().addTo(header)
 	if lastID != "" {
 		header.Set(mcp.HeaderLastEventID, lastID)
 	}
+	var target *url.URL
 	err = repeat(func() error {
-		resp, err := c.send(ctx, http.MethodGet, nil, header, nil)
+		resp, err := c.send(ctx, http.MethodGet, target, header, nil)
 		if err != nil {
 			return err
+		}
+		// Some servers send a GET to their documentation, so only this request follows.
+		if to := redirected(resp); to != nil && c.owns(to) {
+			target, _ = to, resp.Body.Close()
+			return &refusal{reason: "it keeps redirecting", mended: true}
 		}
 		if resp.StatusCode != http.StatusOK || !isStream(resp) {
 			defer resp.Body.Close()

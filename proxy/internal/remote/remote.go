@@ -161,7 +161,7 @@ func (c *conn) notify(m *wire.Message) {
 		s = nil
 	}
 	err := repeat(func() error {
-		if s != nil && s.ctx.Err() != nil {
+		if s != nil && s.ended() {
 			return nil // it speaks of a session that the server has forgotten
 		}
 		return c.post(ctx, s, m, nil)

@@ -255,6 +255,32 @@ func TestOlderTransport(t *testing.T) {
 	c.expect(`"id":2`, "done")
 }
 
+func TestOnlyAUsefulRedirectIsRemembered(t *testing.T) {
+	t.Parallel()
+	s := newStage(t)
+	c := s.dial()
+	at := func(path string, scene *scene) *scene {
+		t.Helper()
+		if scene.URL.Path != path {
+			t.Fatalf("%s went to %s, want %s", scene.Method, scene.URL.Path, path)
+		}
+		return scene
+	}
+	c.send(initialize, initialized, request(1, "ping", ""))
+	s.greet("one").with("Location", "/docs").status(http.StatusFound, "")
+	at("/docs", s.other(http.MethodGet)).status(http.StatusOK, "<html>")
+	c.expect(welcome)
+	at("/mcp", s.post("ping")).with("Location", "/maintenance").status(http.StatusTemporaryRedirect, "")
+	at("/maintenance", s.post("ping")).status(http.StatusOK, "<html>")
+	c.expect("not an MCP reply")
+	c.send(request(2, "ping", ""))
+	at("/mcp", s.post("ping")).with("Location", "/mcp/").status(http.StatusTemporaryRedirect, "")
+	at("/mcp/", s.post("ping")).reply(`{}`)
+	c.expect(`"id":2`)
+	c.send(call(3))
+	at("/mcp/", s.post("tools/call"))
+}
+
 func TestCredentialsStayInTheirOrigin(t *testing.T) {
 	t.Parallel()
 	s, elsewhere := newStage(t), newStage(t)

@@ -53,7 +53,7 @@ func (c *conn) sound(ctx context.Context) {
 func (c *conn) liveSession() (*session, error) {
 	c.renewing.Lock()
 	defer c.renewing.Unlock()
-	if s := c.session.Load(); s.ctx.Err() == nil || s.hello == nil {
+	if s := c.session.Load(); !s.ended() || s.hello == nil {
 		return s, nil
 	}
 	err := c.renew()

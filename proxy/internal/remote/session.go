@@ -11,7 +11,6 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"github.com/seatbelt/seatbelt/proxy/internal/weburl"
 	"github.com/seatbelt/seatbelt/proxy/internal/wire"
 )
 
@@ -42,6 +41,8 @@ func (c *conn) newSession(hello []byte) *session {
 	s.ctx, s.end = context.WithCancel(c.ctx)
 	return s
 }
+
+func (s *session) ended() bool { return s.ctx.Err() != nil }
 
 func (s *session) current() sessionState {
 	s.mu.Lock()
@@ -137,10 +138,10 @@ func (c *conn) openOld(ctx context.Context, s *session) error {
 		}
 		defer body.Close()
 		err = new(cursor).readEvents(body, func(kind string, data []byte) {
-			switch {
-			case kind == "endpoint":
+			switch kind {
+			case "endpoint":
 				report(c.setPostTo(s, string(data)))
-			case kind == "" || kind == "message":
+			case "", "message":
 				c.receive(wire.Parse(data, wire.FromServer), s, nil)
 			}
 		})
@@ -164,9 +165,8 @@ func (c *conn) openOld(ctx context.Context, s *session) error {
 }
 
 func (c *conn) setPostTo(s *session, location string) error {
-	base := c.url.Load()
-	to, err := base.Parse(location)
-	if err != nil || weburl.Origin(to) != weburl.Origin(base) {
+	to, err := c.url.Load().Parse(location)
+	if err != nil || !c.owns(to) {
 		return &refusal{reason: "it wants messages sent to another origin than its own"}
 	}
 	s.update(func(state *sessionState) { state.postTo = to })

@@ -8,13 +8,13 @@ func TestShow(t *testing.T) {
 		shown string
 		whole bool
 	}{
-		" HTTPS://Example.com:443/v1/mcp/#x\r\n": {"https://example.com/v1/mcp/", true},
-		"http://[::1]:8080":                      {"http://[::1]:8080", true},
-		"https://me:secret@example.com/mcp":      {"https://example.com/mcp", false},
-		"https://example.com/mcp?key=secret":     {"https://example.com/mcp", false},
-		"https://example.com/api/secret/mcp":     {"https://example.com/api/...", false},
+		"HTTPS://Example.com:443/v1/mcp/#x":  {"https://example.com/v1/mcp/", true},
+		"http://[::1]:8080":                  {"http://[::1]:8080", true},
+		"https://me:secret@example.com/mcp":  {"https://example.com/mcp", false},
+		"https://example.com/mcp?key=secret": {"https://example.com/mcp", false},
+		"https://example.com/api/secret/mcp": {"https://example.com/api/...", false},
 	} {
-		u, err := Parse(text)
+		u, err := Parse(" " + text + "\r\n")
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -3,9 +3,23 @@ package wire
 import (
 	"bytes"
 	"io"
+	"net/http"
+	"strings"
 
 	"github.com/mark3labs/mcp-go/mcp"
 )
+
+// The media types of MCP over HTTP.
+const (
+	JSONType   = "application/json"
+	StreamType = "text/event-stream"
+)
+
+// HasType reports whether an HTTP body is of a media type.
+func HasType(h http.Header, want string) bool {
+	media, _, _ := strings.Cut(h.Get("Content-Type"), ";")
+	return strings.EqualFold(strings.TrimSpace(media), want)
+}
 
 // ErrorCode returns the code of a JSON-RPC error, and 0 for any other message.
 func (m *Message) ErrorCode() int {

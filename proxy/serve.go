@@ -36,7 +36,8 @@ func (p *Proxy) refuseFaulty(m *wire.Message) {
 }
 
 func (p *Proxy) serveStdio(ctx context.Context, dial wire.Dial) error {
-	out := &stdout{proxy: p, lines: wire.NewLineWriter(p.Stdout)}
+	out := &stdout{proxy: p}
+	out.lines = wire.NewLineWriter(out)
 	conn, err := dial(ctx, wire.Client{Deliver: out.deliver})
 	if err != nil {
 		return err
@@ -77,13 +78,16 @@ type stdout struct {
 	started, finished atomic.Uint64 // writes
 }
 
-func (s *stdout) deliver(m *wire.Message) {
+func (s *stdout) deliver(m *wire.Message) { _ = s.lines.Send(m) } // Write acts on any error
+
+func (s *stdout) Write(p []byte) (int, error) {
 	s.started.Add(1)
-	err := s.lines.Send(m)
+	n, err := s.proxy.Stdout.Write(p)
 	s.finished.Add(1)
 	if err != nil {
 		s.proxy.stop(err) // the client has gone
 	}
+	return n, err
 }
 
 const (

@@ -18,7 +18,7 @@ func (v Value) AppendCanonical(dst []byte) []byte {
 	case String:
 		return AppendQuote(dst, v.Bytes())
 	case Number:
-		return appendNumber(dst, string(v.Raw()))
+		return appendNumber(dst, v.Raw())
 	case Array:
 		dst = append(dst, '[')
 		for item := range v.Items() {
@@ -53,7 +53,12 @@ func (v Value) Digest() string {
 
 // appendNumber writes a number as its significant digits and a power of ten,
 // or plainly if it is an integer of ordinary size.
-func appendNumber(dst []byte, number string) []byte {
+func appendNumber(dst, raw []byte) []byte {
+	const mostZeros = 20
+	if len(raw) <= mostZeros && skipDigits(raw, 0) == len(raw) {
+		return append(dst, raw...)
+	}
+	number := string(raw)
 	mantissa, exponent, scaled := strings.Cut(strings.ToLower(number), "e")
 	power, err := strconv.ParseInt(exponent, 10, 32)
 	if scaled && err != nil {
@@ -71,7 +76,6 @@ func appendNumber(dst []byte, number string) []byte {
 		dst = append(dst, '-')
 	}
 	dst = append(dst, digits...)
-	const mostZeros = 20
 	if 0 <= power && power <= mostZeros {
 		return append(dst, strings.Repeat("0", int(power))...)
 	}

@@ -3,6 +3,7 @@ package jsontree
 import (
 	"cmp"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -102,8 +103,13 @@ func Quote(text string) []byte { return AppendQuote(nil, text) }
 // AppendQuote appends text as a JSON string, escaped as JSON.stringify would.
 // Invalid UTF-8 becomes U+FFFD.
 func AppendQuote[Text ~string | ~[]byte](dst []byte, text Text) []byte {
-	dst, _ = jsontext.AppendQuote(dst, text)
-	return dst
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c == '"' || c == '\\' || c >= utf8.RuneSelf {
+			dst, _ = jsontext.AppendQuote(dst, text)
+			return dst
+		}
+	}
+	return append(append(append(dst, '"'), text...), '"')
 }
 
 // Swap makes d a copy of old's whole text with raw in place of old, and returns
@@ -122,5 +128,7 @@ func (d *Doc) Swap(old Value, raw []byte) (root Value, text []byte) {
 			n.end += growth
 		}
 	}
+	swapped := &d.nodes[old.at]
+	swapped.kind, swapped.escaped = kinds[raw[0]], slices.Contains(raw, '\\')
 	return Value{d, 0}, d.raw
 }

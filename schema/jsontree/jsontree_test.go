@@ -9,6 +9,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/seatbelt/seatbelt/schema/jsontree"
 )
@@ -38,6 +41,17 @@ func TestRefusals(t *testing.T) {
 		if _, err := jsontree.Parse([]byte(text)); err == nil || err.Error() != want {
 			t.Errorf("%.20q: got %v, want %s", text, err, want)
 		}
+	}
+}
+
+func TestDuplicateAmongManyKeys(t *testing.T) {
+	text := "{"
+	for i := range 100 {
+		text += fmt.Sprintf(`"k%d":{"k0":0},`, i)
+	}
+	parse(t, text+`"k100":0}`)
+	if _, err := jsontree.Parse([]byte(text + `"k\u00377":0}`)); err == nil || !strings.Contains(err.Error(), "duplicate") {
+		t.Errorf("got %v", err)
 	}
 }
 
@@ -168,8 +182,17 @@ func FuzzParse(f *testing.F) {
 	for range 20 {
 		f.Add([]byte(randomJSON(r, 3)))
 	}
+	for _, text := range []string{`-`, `01`, `1.`, `1e+`, `[1,]`, `{"a":1,}`, `{"a"}`, `{1:2}`, `tru`, `"\u12g4"`, `"\x"`, "\"0123456789\t\"", `[}`, `{"\ud800":1,"\ud801":2}`} {
+		f.Add([]byte(text))
+	}
 	f.Fuzz(func(t *testing.T, text []byte) {
+		// jsontext is the judge of what is valid. Its leave for invalid UTF-8 is what admits lone surrogates.
+		_, lenientErr := new(jsontree.Doc).Parse(text, jsontree.Lenient)
 		v, err := jsontree.Parse(text)
+		strict := utf8.Valid(text) && jsontext.Value(text).IsValid(jsontext.AllowInvalidUTF8(true))
+		if ((err == nil) != strict || (lenientErr == nil) != json.Valid(text)) && len(text) <= 2*jsontree.MaxDepth {
+			t.Fatalf("%q: strictly %v, leniently %v", text, err, lenientErr)
+		}
 		if err != nil {
 			return
 		}

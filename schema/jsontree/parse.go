@@ -6,16 +6,9 @@
 package jsontree
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"io"
 	"math"
-	"sync"
 	"unicode/utf8"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // MaxDepth is how deeply objects and arrays may nest.
@@ -50,7 +43,11 @@ type Doc struct {
 
 // A node is a value or a key. Nodes are in text order, so the children of
 // nodes[i] are nodes[i+1:nodes[i].next]; an object's alternate key and value.
-type node struct{ start, end, next int32 }
+type node struct {
+	start, end, next int32
+	kind             Kind
+	escaped, key     bool // of a string
+}
 
 // Parse indexes raw strictly. The result aliases raw.
 func Parse(raw []byte) (Value, error) { return new(Doc).Parse(raw, Strict) }
@@ -65,73 +62,15 @@ func (d *Doc) Parse(raw []byte, rigor Rigor) (Value, error) {
 	if rigor == Strict && !utf8.Valid(raw) {
 		return Value{}, &SyntaxError{invalidUTF8At(raw), "invalid UTF-8"}
 	}
-	s := scanners.Get().(*scanner)
-	defer s.release()
-	s.input = *bytes.NewBuffer(raw) // the decoder reads a bytes.Buffer in place
-	s.Reset(&s.input, options[rigor])
-	if err := d.index(&s.Decoder); err != nil {
+	if err := d.scan(rigor); err != nil {
 		return Value{}, err
 	}
 	return Value{d, 0}, nil
 }
 
-func (d *Doc) index(dec *jsontext.Decoder) error {
-	open := int32(-1) // the innermost unclosed node; until it closes, its next is its parent
-	for end := 0; ; {
-		token, err := dec.ReadToken()
-		if err != nil {
-			return explain(err, end)
-		}
-		start := skipSeparators(d.raw, end)
-		end = int(dec.InputOffset())
-		at := int32(len(d.nodes))
-		switch token.Kind() {
-		case '{', '[':
-			if dec.StackDepth() > MaxDepth {
-				return &SyntaxError{start, fmt.Sprintf("more than %d levels of nesting", MaxDepth)}
-			}
-			d.nodes = append(d.nodes, node{start: int32(start), next: open})
-			open = at
-		case '}', ']':
-			closed := &d.nodes[open]
-			open, closed.end, closed.next = closed.next, int32(end), at
-		default:
-			d.nodes = append(d.nodes, node{int32(start), int32(end), at + 1})
-		}
-		if open >= 0 {
-			continue
-		}
-		if len(bytes.TrimLeft(d.raw[end:], " \t\r\n")) > 0 {
-			return &SyntaxError{end, "more text after the JSON value"}
-		}
-		return nil
-	}
-}
-
 // Move points d at a copy of the text that it indexed, so that the original
 // can be overwritten. Its Values stay valid.
 func (d *Doc) Move(copied []byte) { d.raw = copied }
-
-// skipSeparators finds the start of a token that the decoder has just read.
-func skipSeparators(raw []byte, i int) int {
-	for raw[i] <= ' ' || raw[i] == ',' || raw[i] == ':' {
-		i++
-	}
-	return i
-}
-
-func explain(err error, offset int) error {
-	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		offset = int(syntax.ByteOffset)
-	}
-	switch {
-	case errors.Is(err, jsontext.ErrDuplicateName):
-		return &SyntaxError{offset, "a duplicate key"}
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return &SyntaxError{offset, "unfinished JSON"}
-	}
-	return &SyntaxError{offset, "invalid JSON"}
-}
 
 func invalidUTF8At(raw []byte) int {
 	for i := 0; ; {
@@ -141,25 +80,4 @@ func invalidUTF8At(raw []byte) int {
 		}
 		i += size
 	}
-}
-
-type scanner struct {
-	jsontext.Decoder
-	input bytes.Buffer
-}
-
-// release returns s to the pool without pinning the text that it last read.
-func (s *scanner) release() {
-	s.input = bytes.Buffer{}
-	s.Reset(&s.input)
-	scanners.Put(s)
-}
-
-var scanners = sync.Pool{New: func() any { return new(scanner) }}
-
-// AllowInvalidUTF8 is what admits lone surrogate escapes. A strict parse checks
-// the encoding itself.
-var options = map[Rigor]jsontext.Options{
-	Strict:  jsontext.AllowInvalidUTF8(true),
-	Lenient: json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)),
 }

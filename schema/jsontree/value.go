@@ -1,7 +1,6 @@
 package jsontree
 
 import (
-	"bytes"
 	"iter"
 	"strconv"
 
@@ -41,19 +40,7 @@ func (v Value) Kind() Kind {
 	if v.doc == nil {
 		return Missing
 	}
-	switch v.doc.raw[v.doc.nodes[v.at].start] {
-	case '"':
-		return String
-	case '{':
-		return Object
-	case '[':
-		return Array
-	case 't', 'f':
-		return Bool
-	case 'n':
-		return Null
-	}
-	return Number
+	return v.doc.nodes[v.at].kind
 }
 
 // Span returns where v stands in its document's text.
@@ -80,10 +67,14 @@ func (v Value) Bytes() []byte {
 	if v.Kind() != String {
 		return nil
 	}
-	raw := v.Raw()
-	if bytes.IndexByte(raw, '\\') < 0 {
-		return raw[1 : len(raw)-1]
+	if n := &v.doc.nodes[v.at]; !n.escaped {
+		return v.doc.raw[n.start+1 : n.end-1 : n.end-1]
 	}
+	return v.unescape()
+}
+
+func (v Value) unescape() []byte {
+	raw := v.Raw()
 	text, ok := v.doc.texts[v.at]
 	if ok {
 		return text
@@ -121,9 +112,13 @@ func (v Value) Float() (float64, bool) {
 // Get returns the member of an object with exactly this key. Of duplicates,
 // which only a lenient parse admits, it returns the last, as JavaScript does.
 func (v Value) Get(key string) (found Value) {
-	for k, member := range v.Members() {
-		if k.Is(key) {
-			found = member
+	if v.Kind() != Object {
+		return found
+	}
+	raw, nodes := v.doc.raw, v.doc.nodes
+	for i := v.at + 1; i < nodes[v.at].next; i = nodes[i+1].next {
+		if k := &nodes[i]; string(raw[k.start+1:k.end-1]) == key && !k.escaped || k.escaped && (Value{v.doc, i}).Is(key) {
+			found = Value{v.doc, i + 1}
 		}
 	}
 	return found
@@ -174,18 +169,7 @@ func (v Value) All() iter.Seq[Value] {
 }
 
 // IsKey reports whether v is an object's key.
-func (v Value) IsKey() bool {
-	if v.Kind() != String {
-		return false
-	}
-	_, end := v.Span()
-	for _, c := range v.doc.raw[end:] {
-		if c > ' ' {
-			return c == ':'
-		}
-	}
-	return false
-}
+func (v Value) IsKey() bool { return v.doc != nil && v.doc.nodes[v.at].key }
 
 // Empty reports whether v holds no other value: it is missing, a scalar, {} or [].
 func (v Value) Empty() bool { return v.doc == nil || v.doc.nodes[v.at].next == v.at+1 }

@@ -42,9 +42,10 @@ type Message struct {
 	// Alias is the name by which the client called a tool that a gateway renamed.
 	Alias string
 
-	doc  jsontree.Doc
-	line []byte // ends in its only newline
-	kept bool
+	doc   jsontree.Doc
+	line  []byte // ends in its only newline
+	kept  bool
+	burst *burst // set while it is lent, if others came with it
 }
 
 // A Fault is the reason for refusing a message, as a JSON-RPC error.
@@ -61,7 +62,7 @@ func (m *Message) Line() []byte { return m.line }
 // Keep detaches m from its sender's buffers, and returns it.
 func (m *Message) Keep() *Message {
 	if !m.kept {
-		m.kept, m.line = true, bytes.Clone(m.line)
+		m.kept, m.line, m.burst = true, bytes.Clone(m.line), nil
 		m.doc.Move(m.line)
 	}
 	return m

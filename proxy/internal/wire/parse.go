@@ -88,7 +88,10 @@ func (m *Message) readEnvelope(root jsontree.Value) (fault *Fault) {
 			*fields[i] = value
 		}
 	}
-	m.ID, m.Method = ReadID(id), mcp.MCPMethod(method.Text())
+	m.ID, m.Method = ReadID(id), mcp.MethodToolsCall // nearly always, and then no copy is needed
+	if !method.Is(string(m.Method)) {
+		m.Method = mcp.MCPMethod(method.Text())
+	}
 	answers := m.Result.Exists() || m.Error.Exists()
 	switch {
 	case method.Exists() && id.Exists():
@@ -180,6 +183,7 @@ func plainName(v jsontree.Value) bool {
 
 // mangled reports whether a string held a lone surrogate, which parsers decode differently.
 func mangled(v jsontree.Value) bool {
-	replacement := []byte(string(utf8.RuneError))
-	return bytes.Count(v.Bytes(), replacement) > bytes.Count(v.Raw(), replacement)
+	const replacement = string(utf8.RuneError)
+	text, raw := v.Bytes(), v.Raw()
+	return len(text)+len(`""`) != len(raw) && bytes.Count(text, []byte(replacement)) > bytes.Count(raw, []byte(replacement))
 }

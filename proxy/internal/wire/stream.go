@@ -3,7 +3,6 @@ package wire
 import (
 	"bytes"
 	"io"
-	"sync"
 )
 
 // bufferSize is where a reader's buffer starts, and retainedSize the most that
@@ -38,6 +37,8 @@ type lineReader struct {
 	from     Side
 	handle   func(*Message)
 	message  *Message // used again for each line, until a handler keeps it
+	burst    burst
+	several  bool     // the last read brought more than the current line
 	overflow *outline // the start of the current line, if that is past MaxSize
 }
 
@@ -51,9 +52,12 @@ func (l *lineReader) split(buf []byte, searched int) []byte {
 			break
 		}
 		searched += i + 1
+		l.several = start > 0 || searched < len(buf)
 		l.emit(buf[start:searched:searched])
 		start = searched
 	}
+	l.several = false
+	l.burst.end()
 	if start == 0 {
 		return buf
 	}
@@ -92,25 +96,11 @@ func (l *lineReader) emit(line []byte) {
 	default:
 		m.parse(bytes.TrimPrefix(line, []byte("\uFEFF")), l.from)
 	}
+	if l.several {
+		m.burst = &l.burst
+	}
 	l.handle(m)
 	if m.kept {
 		l.message = new(Message)
 	}
-}
-
-// A LineWriter writes whole messages, from any number of goroutines.
-type LineWriter struct {
-	mu sync.Mutex
-	w  io.Writer
-}
-
-// NewLineWriter returns a LineWriter that writes to w.
-func NewLineWriter(w io.Writer) *LineWriter { return &LineWriter{w: w} }
-
-// Send writes m and its newline.
-func (w *LineWriter) Send(m *Message) error {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	_, err := w.w.Write(m.line)
-	return err
 }

@@ -115,7 +115,7 @@ func (a account) authorize(ctx context.Context, r record, visit func(string, []s
 	h, tokens := a.handler(r, "http://"+socket.Addr().String()+callbackPath)
 	if r.ClientID == "" {
 		if err := h.RegisterClient(ctx, "Seatbelt"); err != nil && r.MetadataURL == "" {
-			return r, fmt.Errorf("the server does not seem to offer OAuth; it may need no login, or a key in a header (%w)", err)
+			return r, errors.New("the server has no OAuth metadata and registers no clients; it may need no login, a key in a header, or --client-id")
 		} else if err != nil {
 			return r, fmt.Errorf("cannot register as a client; register one by hand, and give --client-id (%w)", err)
 		}

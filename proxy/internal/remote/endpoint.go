@@ -114,6 +114,9 @@ func (e *endpoint) send(ctx context.Context, method string, target *url.URL, hea
 		err = &refusal{reason: "its access token had run out, and has been renewed", mended: true}
 		if failed := e.tokens.Rejected(ctx, token, resp); failed != nil {
 			err = &refusal{reason: failed.Error()}
+			if token == "" && len(e.header) > 1 { // besides User-Agent
+				err = &refusal{reason: "either a key in its headers is wrong, or " + failed.Error()}
+			}
 		}
 	case e.tokens != nil:
 		e.tokens.Accepted()

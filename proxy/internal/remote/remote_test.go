@@ -57,7 +57,7 @@ func TestFailedCallIsAnsweredAndNotSentAgain(t *testing.T) {
 		"a web page":           {func(s *scene) { s.status(http.StatusOK, "<html>") }, "check the server's URL"},
 		"another's reply":      {func(s *scene) { s.status(http.StatusOK, `{"jsonrpc":"2.0","id":5,"result":{}}`) }, unknown},
 		"two readings":         {func(s *scene) { s.stream("data: {\"jsonrpc\":\"2.0\",\"id\":1,\"result\":{},\"Result\":{}}\n\n") }, "cannot be read"},
-		"login":                {func(s *scene) { s.status(http.StatusUnauthorized, "") }, `needs a login: run \"seatbelt login http://127.0.0.1:`},
+		"login":                {func(s *scene) { s.status(http.StatusUnauthorized, "") }, `a key in its headers is wrong, or it needs a login: run \"seatbelt login http://127.0.0.1:`},
 		"moved":                {func(s *scene) { s.with("Location", "/new").status(http.StatusTemporaryRedirect, "") }, notRun + "; send it again"},
 		"session gone":         {func(s *scene) { s.status(http.StatusNotFound, "") }, notRun + "; send it again"},
 	} {

@@ -30,6 +30,7 @@ func (w *world) listen(command string, args ...string) (url string) {
 type webServer struct {
 	*httptest.Server
 	handler atomic.Pointer[http.Handler]
+	crashed atomic.Bool
 
 	mu          sync.Mutex
 	ran         []string
@@ -63,6 +64,7 @@ func (s *webServer) restart(era string) {
 			s.mu.Unlock()
 			if name == "crash" {
 				s.restart(era)
+				s.crashed.Store(true)
 			}
 			return &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(call.Params.Arguments)}}}, nil
 		})
@@ -170,6 +172,7 @@ func TestRemoteServerRestarts(t *testing.T) {
 			stdio := newWorld(t).policy(allowAll).start("wrap", "--url", server.URL)
 			client := connectSDK(t, &sdk.IOTransport{Reader: stdio, Writer: stdio}, "", nil)
 			wantText(t, client.text("crash", "a"), "may or may not have carried it out")
+			eventually(t, "every connection to drop", server.crashed.Load)
 			// The next call may be the first to find the session gone, and is then told so.
 			text := client.text("echo", "again")
 			if strings.Contains(text, "It was not carried out; send it again.") {

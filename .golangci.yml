@@ -17,6 +17,9 @@ linters:
           arguments: [{allow-types-before: "*testing.T"}]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # Clients still use sampling, roots and logging, so the tests do.
+      - {path: _test\.go, linters: [staticcheck], text: SA1019}
 formatters:
   enable: [gofmt, goimports]
   settings:

@@ -11,16 +11,11 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/alecthomas/kong"
 	"github.com/go-json-experiment/json"
 
 	"github.com/seatbelt/seatbelt/proxy/approval"
 	"github.com/seatbelt/seatbelt/redact"
 )
-
-func init() {
-	commands = append(commands, kong.DynamicCommand("approve", "Answer waiting calls; list and revoke standing approvals.", "", &approveCmd{}))
-}
 
 type approveCmd struct {
 	ID     string   `arg:"" optional:"" help:"The call to answer, as named in its denial."`

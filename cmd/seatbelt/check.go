@@ -9,8 +9,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/seatbelt/seatbelt/install/clients"
 	"github.com/seatbelt/seatbelt/proxy"
 	"github.com/seatbelt/seatbelt/proxy/gate"
@@ -18,10 +16,6 @@ import (
 	"github.com/seatbelt/seatbelt/schema/jsontree"
 	"github.com/seatbelt/seatbelt/schema/load"
 )
-
-func init() {
-	commands = append(commands, kong.DynamicCommand("check", "Find mistakes in the policies in force.", "", &checkCmd{}))
-}
 
 type checkCmd struct {
 	policyFlags

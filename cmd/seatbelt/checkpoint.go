@@ -3,14 +3,8 @@ package main
 import (
 	"time"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/seatbelt/seatbelt/proxy/audit"
 )
-
-func init() {
-	commands = append(commands, kong.DynamicCommand("checkpoint", "Print the audit log's head as a signed note, to keep elsewhere.", "", &checkpointCmd{}))
-}
 
 type checkpointCmd struct {
 	findLogFlags

@@ -9,11 +9,6 @@ import (
 	"github.com/alecthomas/kong"
 )
 
-func init() {
-	commands = append(commands, kong.DynamicCommand("completion", "Print a shell's completion script.", "", &completionCmd{}),
-		kong.DynamicCommand("complete", "", "", &completeCmd{}, `hidden:""`))
-}
-
 //go:embed completions
 var completionScripts embed.FS
 

@@ -9,18 +9,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/seatbelt/seatbelt/proxy/gate"
 	"github.com/seatbelt/seatbelt/redact"
 	"github.com/seatbelt/seatbelt/schema"
 	"github.com/seatbelt/seatbelt/schema/jsontree"
 	"github.com/seatbelt/seatbelt/schema/load"
 )
-
-func init() {
-	commands = append(commands, kong.DynamicCommand("dry-run", "Print exactly what would leave the machine for one call.", "", &dryRunCmd{}))
-}
 
 type dryRunCmd struct {
 	Server string `placeholder:"LABEL" help:"The server's label. Default: the policy's first server."`

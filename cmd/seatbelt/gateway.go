@@ -6,16 +6,10 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/seatbelt/seatbelt/install/clients"
 	"github.com/seatbelt/seatbelt/proxy"
 	"github.com/seatbelt/seatbelt/schema"
 )
-
-func init() {
-	commands = append(commands, kong.DynamicCommand("gateway", "Guard many servers behind one entry.", "", &gatewayCmd{}))
-}
 
 type gatewayCmd struct {
 	Servers string `placeholder:"FILE" help:"Take the servers from this MCP config of any client, not from the policy."`

@@ -8,14 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/seatbelt/seatbelt/schema/load"
 )
-
-func init() {
-	commands = append(commands, kong.DynamicCommand("init", "Write a policy to start from.", "", &initCmd{}))
-}
 
 type initCmd struct {
 	Policy string `short:"p" xor:"where" placeholder:"FILE" help:"Write the starter policy to this file, for use with --policy."`

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/seatbelt/seatbelt/install"
 	"github.com/seatbelt/seatbelt/install/clients"
 	"github.com/seatbelt/seatbelt/redact"
@@ -16,10 +14,6 @@ import (
 	"github.com/seatbelt/seatbelt/schema/load"
 	"github.com/seatbelt/seatbelt/schema/store"
 )
-
-func init() {
-	commands = append(commands, kong.DynamicCommand("install", "Put your clients' MCP servers behind seatbelt.", "", &installCmd{}))
-}
 
 type installCmd struct {
 	clientFlags

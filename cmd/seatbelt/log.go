@@ -8,14 +8,8 @@ import (
 	"io"
 	"time"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/seatbelt/seatbelt/proxy/audit"
 )
-
-func init() {
-	commands = append(commands, kong.DynamicCommand("log", "Show the calls in the audit log.", "", &logCmd{}))
-}
 
 type logCmd struct {
 	Server   []string `sep:"none" placeholder:"LABEL" help:"Only calls to this server; * and ? are wildcards. May be repeated."`

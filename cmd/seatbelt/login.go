@@ -10,19 +10,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/seatbelt/seatbelt/proxy"
 	"github.com/seatbelt/seatbelt/redact"
 	"github.com/seatbelt/seatbelt/schema"
 	"github.com/seatbelt/seatbelt/schema/load"
 )
-
-func init() {
-	commands = append(commands,
-		kong.DynamicCommand("login", "Sign in to a remote server with OAuth.", "", &loginCmd{}),
-		kong.DynamicCommand("logout", "Forget a remote server's login, and revoke its token.", "", &logoutCmd{}))
-}
 
 // accountFlags name the server of a login.
 type accountFlags struct {
@@ -39,7 +31,10 @@ func (f accountFlags) account(env schema.Env) (server schema.Server, shown strin
 	}
 	f.URL = cmp.Or(f.URL, f.Address)
 	if server, err = f.server(env); err == nil && f.Server != "" {
-		server, err = configuredServer(env, f.named(), f.Server)
+		var policies schema.Policies
+		if policies, err = load.Policies(env, f.named()); err == nil {
+			server, err = serverNamed(policies.Base, f.Server)
+		}
 	}
 	if err != nil {
 		return server, "", err
@@ -49,14 +44,6 @@ func (f accountFlags) account(env schema.Env) (server schema.Server, shown strin
 	}
 	shown, err = proxy.ShowURL(server.URL)
 	return server, shown, err
-}
-
-func configuredServer(env schema.Env, policy, name string) (schema.Server, error) {
-	policies, err := load.Policies(env, policy)
-	if err != nil {
-		return schema.Server{}, err
-	}
-	return serverNamed(policies.Base, name)
 }
 
 type loginCmd struct {

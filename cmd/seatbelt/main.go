@@ -18,11 +18,34 @@ import (
 var version string
 
 type cli struct {
+	Install   installCmd   `cmd:"" group:"Set up:" help:"Put your clients' MCP servers behind seatbelt."`
+	Status    statusCmd    `cmd:"" group:"Set up:" help:"Show which of your clients' servers are guarded."`
+	Uninstall uninstallCmd `cmd:"" group:"Set up:" help:"Take seatbelt out of your clients' configs."`
+	Login     loginCmd     `cmd:"" group:"Set up:" help:"Sign in to a remote server with OAuth."`
+	Logout    logoutCmd    `cmd:"" group:"Set up:" help:"Forget a remote server's login, and revoke its token."`
+
+	Init     initCmd     `cmd:"" group:"Write a policy:" help:"Write a policy to start from."`
+	Trust    trustCmd    `cmd:"" group:"Write a policy:" help:"Let this project's policy allow calls, not only stop them."`
+	Check    checkCmd    `cmd:"" group:"Write a policy:" help:"Find mistakes in the policies in force."`
+	Simulate simulateCmd `cmd:"" group:"Write a policy:" help:"Judge calls without running them."`
+	Suggest  suggestCmd  `cmd:"" group:"Write a policy:" help:"Print a least-privilege policy for recorded calls."`
+	DryRun   dryRunCmd   `cmd:"" group:"Write a policy:" help:"Print exactly what would leave the machine for one call."`
+	Schema   schemaCmd   `cmd:"" group:"Write a policy:" help:"Print the JSON Schema of a policy, for editors."`
+
+	Wrap    wrapCmd    `cmd:"" group:"Guard:" help:"Guard one server."`
+	Gateway gatewayCmd `cmd:"" group:"Guard:" help:"Guard many servers behind one entry."`
+	Approve approveCmd `cmd:"" group:"Guard:" help:"Answer waiting calls; list and revoke standing approvals."`
+	Pins    pinsCmd    `cmd:"" group:"Guard:" help:"Review and accept changed tool definitions."`
+
+	Log        logCmd        `cmd:"" group:"Look back:" help:"Show the calls in the audit log."`
+	VerifyLog  verifyLogCmd  `cmd:"" group:"Look back:" help:"Check that the audit log has not been changed."`
+	Checkpoint checkpointCmd `cmd:"" group:"Look back:" help:"Print the audit log's head as a signed note, to keep elsewhere."`
+
+	Completion completionCmd `cmd:"" group:"Shell:" help:"Print a shell's completion script."`
+	Complete   completeCmd   `cmd:"" hidden:""`
+
 	Version kong.VersionFlag `help:"Print the version."`
 }
-
-// commands is filled by each command's file.
-var commands []kong.Option
 
 func main() {
 	t := &terminal{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
@@ -40,14 +63,14 @@ func run(t *terminal, args []string) error {
 	if t.env, err = surroundings(); err != nil {
 		return err
 	}
-	parser, err := kong.New(new(cli), append(commands,
+	parser, err := kong.New(new(cli),
 		kong.Name("seatbelt"),
 		kong.Description("Judge every MCP tool call against a policy, and keep a tamper-evident log."),
 		kong.Vars{"version": "seatbelt " + currentVersion()},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}),
 		kong.BindFor(context.Background()),
 		kong.Bind(t, t.env),
-	)...)
+	)
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/alecthomas/kong"
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -13,10 +12,6 @@ import (
 	"github.com/seatbelt/seatbelt/proxy/memory"
 	"github.com/seatbelt/seatbelt/redact"
 )
-
-func init() {
-	commands = append(commands, kong.DynamicCommand("pins", "Review and accept changed tool definitions.", "", &pinsCmd{}))
-}
 
 type pinsCmd struct {
 	Servers []string `arg:"" optional:"" name:"server" help:"Only these servers, by label or id."`

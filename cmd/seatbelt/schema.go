@@ -1,15 +1,9 @@
 package main
 
 import (
-	"github.com/alecthomas/kong"
-
 	"github.com/seatbelt/seatbelt/schema"
 	"github.com/seatbelt/seatbelt/schema/load"
 )
-
-func init() {
-	commands = append(commands, kong.DynamicCommand("schema", "Print the JSON Schema of a policy, for editors.", "", &schemaCmd{}))
-}
 
 type schemaCmd struct {
 	CUE bool `name:"cue" help:"Print the CUE schema that it is generated from."`

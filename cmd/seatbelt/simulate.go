@@ -5,17 +5,10 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/seatbelt/seatbelt/redact"
 	"github.com/seatbelt/seatbelt/schema/load"
 	"github.com/seatbelt/seatbelt/simulate"
 )
-
-func init() {
-	commands = append(commands, kong.DynamicCommand("simulate", "Judge calls without running them.", "", &simulateCmd{}),
-		kong.DynamicCommand("suggest", "Print a least-privilege policy for recorded calls.", "", &suggestCmd{}))
-}
 
 type simulateCmd struct {
 	recordFlags

@@ -5,17 +5,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/alecthomas/kong"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/seatbelt/seatbelt/install"
 	"github.com/seatbelt/seatbelt/install/clients"
 )
-
-func init() {
-	commands = append(commands, kong.DynamicCommand("status", "Show which of your clients' servers are guarded.", "", &statusCmd{}))
-}
 
 type statusCmd struct {
 	clientFlags

@@ -5,14 +5,8 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/seatbelt/seatbelt/schema/load"
 )
-
-func init() {
-	commands = append(commands, kong.DynamicCommand("trust", "Let this project's policy allow calls, not only stop them.", "", &trustCmd{}))
-}
 
 type trustCmd struct {
 	Revoke bool `help:"Stop trusting this project."`

@@ -4,18 +4,12 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/seatbelt/seatbelt/install"
 	"github.com/seatbelt/seatbelt/install/clients"
 	"github.com/seatbelt/seatbelt/redact"
 	"github.com/seatbelt/seatbelt/schema"
 	"github.com/seatbelt/seatbelt/schema/load"
 )
-
-func init() {
-	commands = append(commands, kong.DynamicCommand("uninstall", "Take seatbelt out of your clients' configs.", "", &uninstallCmd{}))
-}
 
 type uninstallCmd struct {
 	clientFlags

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"github.com/alecthomas/kong"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -16,10 +15,6 @@ import (
 	"github.com/seatbelt/seatbelt/schema"
 	"github.com/seatbelt/seatbelt/schema/load"
 )
-
-func init() {
-	commands = append(commands, kong.DynamicCommand("verify-log", "Check that the audit log has not been changed.", "", &verifyLogCmd{}))
-}
 
 // findLogFlags say which log a command reads.
 type findLogFlags struct {

@@ -8,15 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/seatbelt/seatbelt/proxy"
 	"github.com/seatbelt/seatbelt/schema"
 )
-
-func init() {
-	commands = append(commands, kong.DynamicCommand("wrap", "Guard one server.", "", &wrapCmd{}))
-}
 
 type wrapCmd struct {
 	ServerLabel string `placeholder:"LABEL" help:"What rules and the log call the server. Default: its command line or URL."`

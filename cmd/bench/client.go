@@ -145,6 +145,7 @@ func timeCalls(c client, w workload, nextID *int, prefix string) (times []time.D
 			*nextID++
 			requests = w.appendRequest(requests, *nextID, prefix)
 		}
+		time.Sleep(w.pause)
 		start := time.Now()
 		if err := c.exchange(requests, w.together, w.check); err != nil {
 			return nil, err

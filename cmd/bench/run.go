@@ -13,6 +13,7 @@ import (
 type runCmd struct {
 	Proxies []string `arg:"" optional:"" name:"name=command" help:"The proxies to time."`
 	Rounds  int      `default:"20" help:"How many turns each one gets at each workload."`
+	Only    string   `placeholder:"TEXT" help:"Time only the workloads whose name holds this."`
 	HTTP    bool     `name:"http" help:"Time proxies from HTTP to HTTP, beside Go's reverse proxy."`
 	Against string   `placeholder:"NAME" help:"Give each proxy's added time as a share of this one's. Default: the last."`
 }
@@ -98,6 +99,9 @@ func (c *runCmd) timeCalls(s *stage, contenders []contender, report *report) err
 		all = append(all, r)
 	}
 	for n, w := range workloads(s.project(), c.HTTP) {
+		if !strings.Contains(w.name, c.Only) {
+			continue
+		}
 		row := report.add(w.name)
 		for round := range c.Rounds + 1 {
 			for turn := range all {
@@ -126,7 +130,11 @@ func (c *runCmd) timeCalls(s *stage, contenders []contender, report *report) err
 
 // timeStarts times each contender from its launch to its first list of tools.
 func (c *runCmd) timeStarts(s *stage, contenders []contender, report *report) error {
-	row := report.add("start-up")
+	const name = "start-up"
+	if !strings.Contains(name, c.Only) {
+		return nil
+	}
+	row := report.add(name)
 	for range c.Rounds {
 		for i, contender := range contenders {
 			start := time.Now()

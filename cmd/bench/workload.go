@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/seatbelt/seatbelt/schema/jsontree"
 )
@@ -22,9 +23,10 @@ type workload struct {
 	name      string
 	tool      string
 	arguments string
-	together  int // calls in one timing
-	repeats   int // timings in one turn
-	least     int // bytes in each reply
+	together  int           // calls in one timing
+	repeats   int           // timings in one turn
+	pause     time.Duration // before each timing
+	least     int           // bytes in each reply
 }
 
 func workloads(project string, overHTTP bool) []workload {
@@ -36,6 +38,7 @@ func workloads(project string, overHTTP bool) []workload {
 	}
 	return []workload{
 		{name: "small call", tool: "echo", arguments: small, together: 1, repeats: 500},
+		{name: "call after a pause", tool: "echo", arguments: small, together: 1, repeats: 20, pause: 3 * time.Millisecond},
 		{name: "call with a path", tool: "read_file", arguments: path, together: 1, repeats: 500},
 		many,
 		{name: "512 KiB result", tool: "get_large", arguments: small, together: 1, repeats: 10, least: largeSize},

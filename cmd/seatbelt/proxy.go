@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/seatbelt/seatbelt/proxy"
@@ -35,6 +36,10 @@ func (f *proxyFlags) run(ctx context.Context, t *terminal, serversInPolicy bool,
 	defer stop()
 	// Unheard, SIGPIPE would end seatbelt before its servers. Ignored, it would be so in them too.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	// A goroutine blocked on a pipe keeps its processor. With none to spare, the
+	// runtime wakes every 20 µs to take one back, which slows every call.
+	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), 4))
 
 	g := gate.New(t.env, f.AuditLog, memory.Shared(t.env.Home()))
 	defer g.Close()

@@ -38,6 +38,7 @@ type Log struct {
 	checked  time.Time // when both were last seen in place
 	head     head      // the newest that this process has seen
 	frozen   <-chan struct{}
+	lease    lease
 	line     []byte
 }
 
@@ -53,7 +54,8 @@ func Open(path, home string) *Log {
 func (l *Log) Append(e *Entry) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	err := l.acquire()
+	now := time.Now()
+	err := l.acquire(now)
 	if err == nil {
 		err = l.write(e.appendMembers(l.head.begin(l.line[:0])))
 	}
@@ -64,7 +66,7 @@ func (l *Log) Append(e *Entry) error {
 	// If the head cannot be stored the call is still on record, as after a
 	// crash. The next Append finds the head behind, and mends it or fails.
 	_ = l.headFile.write(&l.head)
-	unlockFile(l.file.fd)
+	l.unlock(now)
 	e.Seq = l.head.seq
 	return nil
 }
@@ -83,17 +85,17 @@ func (l *Log) release() {
 	if l.headFile != nil {
 		l.headFile.view.close()
 	}
-	l.file, l.headFile = nil, nil
+	l.file, l.headFile, l.lease.held = nil, nil, false
 }
 
 // acquire locks the current file, and makes l.head the place for the next line.
-func (l *Log) acquire() error {
+func (l *Log) acquire(now time.Time) error {
 	const attempts = 100 // each follows a change to the files by this or another process
 	for range attempts {
 		if err := l.lock(); err != nil {
 			return err
 		}
-		if l.headFile != nil && time.Since(l.checked) < l.recheck {
+		if l.headFile != nil && now.Sub(l.checked) < l.recheck {
 			if size, ok := l.file.probe(); ok && size < l.fullSize && l.agrees(size) {
 				return nil
 			}
@@ -135,6 +137,9 @@ func (l *Log) agrees(size int64) bool {
 }
 
 func (l *Log) lock() (err error) {
+	if l.lease.held {
+		return nil
+	}
 	if l.frozen != nil {
 		// The calls queued behind one that timed out do not each wait as long.
 		select {

@@ -29,6 +29,7 @@ type Gate struct {
 	tags      *redact.Tags
 	sessionID string
 
+	spare    atomic.Pointer[Outcome] // see Recycle
 	rulebook atomic.Pointer[Rulebook]
 	mu       sync.Mutex            // serialises Use and Close
 	logs     map[string]*audit.Log // by path; a call that waits may outlive its rulebook
@@ -74,7 +75,7 @@ type Caller interface {
 	// Elicit returns the way to put the question with this key to the client's
 	// user, or nil. Answered says that the call came with their answer to it.
 	Elicit(key string) (elicit approval.Elicit, answered bool)
-	// Conclude takes the outcome, which is on record if it forwards the call.
+	// Conclude is lent the outcome, which is on record if it forwards the call.
 	Conclude(*Outcome)
 }
 
@@ -88,18 +89,20 @@ func (g *Gate) Admit(call *Call, caller Caller) bool {
 	if call.Unlisted && o.needsListing {
 		return false
 	}
-	finish := func(ctx context.Context) {
-		o.evaluate(ctx, (*evaluator.Client).Evaluate)
-		g.ask(ctx, o, caller)
-		g.record(ctx, o)
-		caller.Conclude(o)
-	}
 	if o.needsEvaluator() || o.needsPerson() {
-		go finish(caller.Hold())
+		go g.finish(caller.Hold(), o, caller)
 	} else {
-		finish(context.Background())
+		g.finish(context.Background(), o, caller)
 	}
 	return true
+}
+
+func (g *Gate) finish(ctx context.Context, o *Outcome, caller Caller) {
+	o.evaluate(ctx, (*evaluator.Client).Evaluate)
+	g.ask(ctx, o, caller)
+	g.record(ctx, o)
+	caller.Conclude(o)
+	g.Recycle(o)
 }
 
 // Decide returns what Admit would make of a call, up to the point of asking a

@@ -36,7 +36,7 @@ func (g *Gate) judge(call *Call) *Outcome {
 		o.block(brokenPolicy, "The policy is invalid, so every call is denied until it is mended:\n"+o.book.Broken.Error())
 		o.Refused = true
 	} else {
-		g.applyRules(o)
+		o.applyRules()
 		o.applyPins()
 		g.applyLimits(o)
 		g.guardPlaceholders(o)
@@ -45,35 +45,40 @@ func (g *Gate) judge(call *Call) *Outcome {
 	return o
 }
 
-func (g *Gate) applyRules(o *Outcome) {
-	var marks map[string]memory.Mark
-	var damage error
-	var loaded bool
-	o.subject.Marked = func(name string) (set, known bool) {
-		if !loaded { // only a call that depends on marks pays for reading them
-			marks, damage = g.ledger.Marks(o.Client)
-			loaded = true
-		}
-		_, set = marks[name]
-		return set, damage == nil
-	}
+func (o *Outcome) applyRules() {
 	decision := o.book.Policy.Judge(&o.subject)
 	o.Verdict, o.Rule, o.RulePos, o.Reasons = decision.Verdict, decision.Rule.Label, decision.Rule.Pos, decision.Reasons
 	o.Uncertain, o.enforced = decision.Uncertain, decision.GuardVerdict
 	o.needsListing = decision.NeedsHints || o.book.WatchesTools() && o.Verdict < schema.Deny
 	for _, rule := range decision.Applied {
-		o.apply(rule, marks)
+		o.apply(rule)
 	}
-	if damage != nil {
+	if damage := o.marks.damage; damage != nil {
 		o.raise(schema.Deny, damagedState, schema.Pos{}, "This call depends on marks, but "+damage.Error()+".")
 	}
 }
 
+// clientMarks are read only for a call that depends on them, and then once.
+type clientMarks struct {
+	read   bool
+	set    map[string]memory.Mark
+	damage error
+}
+
+func (o *Outcome) marked(name string) (set, known bool) {
+	if !o.marks.read {
+		o.marks.set, o.marks.damage = o.ledger.Marks(o.Client)
+		o.marks.read = true
+	}
+	_, set = o.marks.set[name]
+	return set, o.marks.damage == nil
+}
+
 // apply notes what follows from one rule that may apply.
-func (o *Outcome) apply(rule *policy.Rule, marks map[string]memory.Mark) {
+func (o *Outcome) apply(rule *policy.Rule) {
 	var history []string
 	for _, name := range rule.After {
-		if mark, set := marks[name]; set {
+		if mark, set := o.marks.set[name]; set {
 			history = append(history, fmt.Sprintf("The mark %q was set by %s on %s at %s.", name, mark.Tool, mark.Server, mark.Time.Local().Format("15:04:05")))
 		}
 	}

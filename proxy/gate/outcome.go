@@ -31,6 +31,8 @@ type Outcome struct {
 	Trouble error
 
 	call         *Call
+	ledger       *memory.Ledger
+	marks        clientMarks
 	book         *Rulebook
 	subject      policy.Call
 	enforced     schema.Verdict // the part of Verdict that holds in observe mode too

@@ -13,11 +13,16 @@ import (
 // describe starts an outcome with what is known of the call before any verdict.
 func (g *Gate) describe(call *Call) *Outcome {
 	book, link := g.Rulebook(), call.Link
-	o := &Outcome{call: call, book: book, Settings: book.Settings(link.Server, call.Kind, call.Name)}
+	o := g.spare.Swap(nil)
+	if o == nil {
+		o = &Outcome{ledger: g.ledger}
+		o.subject.Marked = o.marked
+	}
+	o.call, o.book, o.Settings = call, book, book.Settings(link.Server, call.Kind, call.Name)
 	secrets := book.Redactor.Find(call.Args, redact.All)
 	o.subject = policy.Call{
 		Kind: call.Kind, Server: link.Server, Name: call.Name, Args: call.Args,
-		Hints: call.Hints, Place: call.Place, Secrets: secrets, Logged: call.Logged,
+		Hints: call.Hints, Place: call.Place, Secrets: secrets, Logged: call.Logged, Marked: o.subject.Marked,
 	}
 	if call.Change != nil && book.WatchesTools() {
 		o.subject.Hints = nil // a tool that changed cannot vouch for itself
@@ -28,8 +33,19 @@ func (g *Gate) describe(call *Call) *Outcome {
 	if call.Kind == schema.Resource && o.Settings.PayloadMode == schema.MetadataOnly {
 		o.Tool = resourceRead // its URI is a value
 	}
-	o.Arguments, o.Redactions = secrets.AppendLogged(nil, o.Settings.PayloadMode), secrets.Counts()
+	o.Arguments, o.Redactions = secrets.AppendLogged(o.Arguments, o.Settings.PayloadMode), secrets.Counts()
 	return o
+}
+
+// Recycle takes back an outcome that is no longer used, to spare the next call its allocations.
+func (g *Gate) Recycle(o *Outcome) {
+	const largestKept = 16 << 10
+	if cap(o.Arguments) <= largestKept {
+		arguments, marked := o.Arguments[:0], o.subject.Marked
+		*o = Outcome{ledger: g.ledger}
+		o.Arguments, o.subject.Marked = arguments, marked
+		g.spare.Store(o)
+	}
 }
 
 const resourceRead = "resources/read"

@@ -85,7 +85,7 @@ func (l *Ledger) Check(u *Use) error {
 
 // Commit checks u's limits, sets its marks, counts it and calls record, all in
 // one step for every process. If anything fails, the call is not counted.
-func (l *Ledger) Commit(u *Use, record func() error) (err error) {
+func (l *Ledger) Commit(u *Use, record func() error) error {
 	if len(u.Limits)+len(u.Marks) == 0 {
 		return record()
 	}
@@ -100,18 +100,21 @@ func (l *Ledger) Commit(u *Use, record func() error) (err error) {
 	if err := l.mark(u); err != nil {
 		return err
 	}
-	for _, limit := range u.Limits {
-		undo, failed := l.shelf.count(limit.Counter, u.Call.Time, limit.Calls)
-		if failed != nil {
-			return failed
-		}
-		defer func() {
-			if err != nil {
-				undo()
-			}
-		}()
+	return l.count(u.Limits, u.Call.Time, record)
+}
+
+func (l *Ledger) count(limits []Limit, at time.Time, record func() error) error {
+	if len(limits) == 0 {
+		return record()
 	}
-	return record()
+	undo, err := l.shelf.count(limits[0].Counter, at, limits[0].Calls)
+	if err != nil {
+		return err
+	}
+	if err = l.count(limits[1:], at, record); err != nil {
+		undo()
+	}
+	return err
 }
 
 func (l *Ledger) mark(u *Use) error {

@@ -14,6 +14,9 @@ import (
 // asks that applications keep out of JSON-RPC's reserved range.
 const deniedCode = 403
 
+// mostHeld is how many calls may wait at once. The client's next one then waits to be read.
+const mostHeld = 1024
+
 // A request is one of the client's, from its arrival to its answer.
 type request struct {
 	relay  *relay
@@ -66,6 +69,9 @@ func (r *relay) request(m *wire.Message) error {
 	}
 
 	r.mu.Lock()
+	for req.call != nil && r.held >= mostHeld {
+		r.changed.Wait()
+	}
 	_, duplicate := r.requests[m.ID]
 	if r.ended || duplicate {
 		r.mu.Unlock()

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"runtime/debug"
 	"syscall"
 
 	"github.com/seatbelt/seatbelt/proxy"
@@ -39,7 +40,10 @@ func (f *proxyFlags) run(ctx context.Context, t *terminal, serversInPolicy bool,
 
 	// A goroutine blocked on a pipe keeps its processor. With none to spare, the
 	// runtime wakes every 20 µs to take one back, which slows every call.
-	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), 4))
+	runtime.GOMAXPROCS(max(runtime.GOMAXPROCS(0), 3))
+	if listen == nil { // calls over stdio leave little garbage, so collecting it early costs nothing
+		debug.SetGCPercent(50)
+	}
 
 	g := gate.New(t.env, f.AuditLog, memory.Shared(t.env.Home()))
 	defer g.Close()

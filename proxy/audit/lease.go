@@ -12,9 +12,10 @@ const (
 // A lease lets a burst of entries share one taking of the lock, which costs
 // about as much as writing an entry. The Log's mutex guards it.
 type lease struct {
-	held  bool
-	timer *time.Timer
-	ended time.Time
+	held   bool
+	timer  *time.Timer
+	ended  time.Time
+	probed time.Time // when the file was last seen to be in order
 	// The last entry that this process wrote:
 	seq     uint64
 	written time.Time

@@ -55,7 +55,11 @@ func (l *Log) Append(e *Entry) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	now := time.Now()
-	err := l.acquire(now)
+	var err error
+	// What was seen of the file after a call arrived holds for that call too.
+	if !l.lease.held || e.Arrived.IsZero() || !l.lease.probed.After(e.Arrived) {
+		err, l.lease.probed = l.acquire(now), now
+	}
 	if err == nil {
 		err = l.write(e.appendMembers(l.head.begin(l.line[:0])))
 	}

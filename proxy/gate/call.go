@@ -47,7 +47,7 @@ func ReadCall(m *wire.Message, link *Link) *Call {
 	if !ok {
 		return nil
 	}
-	call := &Call{Link: link, Kind: schema.Tool, Name: subject.Text(), Alias: m.Alias, Args: m.Params.Get("arguments"), Time: time.Now()}
+	call := &Call{Link: link, Kind: schema.Tool, Name: subject.Text(), Alias: m.Alias, Args: m.Params.Get("arguments"), Time: m.Arrived()}
 	switch m.Method {
 	case mcp.MethodPromptsGet:
 		call.Kind = schema.Prompt

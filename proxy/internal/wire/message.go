@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bytes"
+	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
 
@@ -58,6 +59,14 @@ func (f *Fault) Error() string { return f.Reason }
 
 // Line returns the message's bytes with their final newline.
 func (m *Message) Line() []byte { return m.line }
+
+// Arrived returns a time by which a message that is being handled had been read.
+func (m *Message) Arrived() time.Time {
+	if m.burst != nil {
+		return m.burst.arrived
+	}
+	return time.Now()
+}
 
 // Keep detaches m from its sender's buffers, and returns it.
 func (m *Message) Keep() *Message {

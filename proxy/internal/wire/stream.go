@@ -3,6 +3,7 @@ package wire
 import (
 	"bytes"
 	"io"
+	"time"
 )
 
 // bufferSize is where a reader's buffer starts, and retainedSize the most that
@@ -46,15 +47,19 @@ type lineReader struct {
 // and returns a buffer that holds the rest.
 func (l *lineReader) split(buf []byte, searched int) []byte {
 	start := 0
-	for {
+	for n := 1; ; n++ {
 		i := bytes.IndexByte(buf[searched:], '\n')
 		if i < 0 {
 			break
 		}
 		searched += i + 1
-		l.several = start > 0 || searched < len(buf)
+		if l.several = start > 0 || searched < len(buf); l.several && start == 0 {
+			l.burst.arrived = time.Now()
+		}
 		l.emit(buf[start:searched:searched])
-		start = searched
+		if start = searched; n%longestBurst == 0 {
+			l.burst.end()
+		}
 	}
 	l.several = false
 	l.burst.end()
@@ -89,9 +94,9 @@ func (l *lineReader) emit(line []byte) {
 		l.overflow.add(line)
 		m.refuse(l.overflow, tooLarge)
 		l.overflow = nil
-	case len(bytes.TrimRight(line, "\r\n")) > MaxSize:
+	case len(line) > MaxSize && len(bytes.TrimRight(line, "\r\n")) > MaxSize:
 		m.refuse(outlineOf(line), tooLarge)
-	case len(bytes.TrimSpace(line)) == 0:
+	case line[0] != '{' && len(bytes.TrimSpace(line)) == 0:
 		return
 	default:
 		m.parse(bytes.TrimPrefix(line, []byte("\uFEFF")), l.from)

@@ -4,12 +4,13 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"time"
 )
 
 // A LineWriter writes whole messages, from any number of goroutines.
 //
-// Messages that [ReadLines] got in one read go out in one write, once it has
-// handled the last of them: waking the peer for each would cost more than judging it.
+// Messages that [ReadLines] got in one read go out a burst at a time:
+// waking the peer for each would cost more than judging it.
 type LineWriter struct {
 	mu      sync.Mutex
 	w       io.Writer
@@ -17,8 +18,14 @@ type LineWriter struct {
 	err     error
 }
 
-// A burst is the writers that hold messages of one read. Only the reading goroutine uses it.
-type burst struct{ writers []*LineWriter }
+// A burst is the messages of one read. Only the reading goroutine uses it.
+type burst struct {
+	arrived time.Time
+	writers []*LineWriter // that hold some of them
+}
+
+// longestBurst is how many messages go out together, so that the peer can start on them meanwhile.
+const longestBurst = 16
 
 // NewLineWriter returns a LineWriter that writes to w.
 func NewLineWriter(w io.Writer) *LineWriter { return &LineWriter{w: w} }

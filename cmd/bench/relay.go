@@ -21,7 +21,11 @@ func (c *relayCmd) Run() error {
 	if c.Listen != "" {
 		proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: c.URL.Scheme, Host: c.URL.Host})
 		proxy.Transport = &http.Transport{MaxIdleConnsPerHost: manyClients}
-		return http.ListenAndServe(c.Listen, proxy)
+		return http.ListenAndServe(c.Listen, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			// Otherwise a quick reply closes the request's body under the proxy, which then cuts the reply.
+			_ = http.NewResponseController(w).EnableFullDuplex()
+			proxy.ServeHTTP(w, r)
+		}))
 	}
 	cmd := exec.Command(c.Command[0], c.Command[1:]...)
 	in, out, err := startPiped(cmd)

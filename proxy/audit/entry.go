@@ -49,9 +49,6 @@ type Entry struct {
 	ToolChanged bool
 	Continued   bool // a further round of a call that a limit has counted already
 	Refused     bool // never judged: a bad message, a broken policy
-
-	// Arrived is when a live call was read, if that is known. It is not written.
-	Arrived time.Time
 }
 
 // appendMembers appends the members between seq and prevHash, each after a comma.

@@ -46,7 +46,7 @@ func TestEveryFieldComesBack(t *testing.T) {
 	log := f.open()
 	for i, hints := range []schema.Hints{{}, {ReadOnly: true}, {Destructive: true}, {OpenWorld: true}, {Destructive: true, OpenWorld: true}} {
 		e.Hints = &hints
-		f.must(log.Append(&e))
+		f.must(log.Append(&e, time.Now()))
 		got, ok := f.entry(f.lines()[i])
 		if diff := cmp.Diff(e, got); diff != "" || !ok {
 			t.Fatal(ok, diff)
@@ -64,7 +64,7 @@ func TestArgumentsStayOnOneLine(t *testing.T) {
 	t.Parallel()
 	f, e := newFixture(t), sample()
 	e.Arguments = []byte("{\r\n \"a\": \"x\\ny\"\n}")
-	f.must(f.open().Append(e))
+	f.must(f.open().Append(e, time.Now()))
 	if got, _ := f.entry(f.lines()[0]); string(got.Arguments) != `{ "a": "x\ny"}` {
 		t.Fatalf("%s", got.Arguments)
 	}

@@ -58,7 +58,7 @@ func (f *fixture) append(n int) *fixture {
 	log := f.open()
 	defer log.Close()
 	for range n {
-		f.must(log.Append(sample()))
+		f.must(log.Append(sample(), time.Now()))
 	}
 	return f
 }
@@ -108,7 +108,7 @@ func (f *fixture) forge(n int) *fixture {
 	log, e := other.open(), sample()
 	e.Tool = "fake_call"
 	for range n {
-		f.must(log.Append(e))
+		f.must(log.Append(e, time.Now()))
 	}
 	log.Close()
 	return other

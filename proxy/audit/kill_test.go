@@ -28,7 +28,7 @@ func writeForever(path, home, name string) {
 	log.fullSize, e.Server = 256<<10, name
 	for i := 0; ; i++ {
 		e.Arguments = jsontree.Quote(strings.Repeat("x", 1<<(i%17))) // only a line over several pages can be torn
-		if err := log.Append(e); err != nil {
+		if err := log.Append(e, time.Now()); err != nil {
 			fmt.Println(err)
 			os.Exit(1)
 		}
@@ -103,7 +103,7 @@ func TestGoroutines(t *testing.T) {
 		for range 3 {
 			writers.Go(func() {
 				for range 200 {
-					if err := log.Append(sample()); err != nil {
+					if err := log.Append(sample(), time.Now()); err != nil {
 						t.Error(err)
 					}
 				}

@@ -51,13 +51,14 @@ func Open(path, home string) *Log {
 // Append records a call, and sets its Seq. Once it returns nil, the entry
 // outlives this process; it is not flushed to the disk. After an error the call
 // must not be forwarded, and a later Append tries afresh.
-func (l *Log) Append(e *Entry) error {
+//
+// Arrived is when the call was read. What has been seen of the file since then is not checked again.
+func (l *Log) Append(e *Entry, arrived time.Time) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	now := time.Now()
 	var err error
-	// What was seen of the file after a call arrived holds for that call too.
-	if !l.lease.held || e.Arrived.IsZero() || !l.lease.probed.After(e.Arrived) {
+	if !l.lease.held || !l.lease.probed.After(arrived) {
 		err, l.lease.probed = l.acquire(now), now
 	}
 	if err == nil {

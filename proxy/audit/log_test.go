@@ -162,10 +162,10 @@ func TestChangesWhileOpen(t *testing.T) {
 			if log.recheck = 0; c.atOnce {
 				log.recheck = time.Hour
 			}
-			f.must(log.Append(e))
-			f.must(log.Append(e))
+			f.must(log.Append(e, time.Now()))
+			f.must(log.Append(e, time.Now()))
 			c.change(f, oldHead)
-			f.must(log.Append(e))
+			f.must(log.Append(e, time.Now()))
 			lines := f.lines()
 			last, _ := f.entry(lines[len(lines)-1])
 			stored, _ := decodeHead([]byte(f.read(f.head())))
@@ -189,12 +189,12 @@ func TestFrozenLockHolder(t *testing.T) {
 	log := f.open()
 	log.lockTimeout = 20 * time.Millisecond
 	for range 3 {
-		wantError(t, log.Append(sample()), "another process has held the lock on "+f.path+" for 20ms; resume or end it")
+		wantError(t, log.Append(sample(), time.Now()), "another process has held the lock on "+f.path+" for 20ms; resume or end it")
 	}
 	f.wantIntact()
 	holder.release()
 	log.lockTimeout = time.Hour
-	f.must(log.Append(sample()))
+	f.must(log.Append(sample(), time.Now()))
 	if report := f.wantIntact(); report.Entries != 2 {
 		t.Fatal(report.Entries)
 	}
@@ -203,10 +203,10 @@ func TestFrozenLockHolder(t *testing.T) {
 func TestUnusablePaths(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
-	wantError(t, Open(f.dir, f.home).Append(sample()), "cannot write the audit log")
+	wantError(t, Open(f.dir, f.home).Append(sample(), time.Now()), "cannot write the audit log")
 	home := filepath.Join(f.dir, "file")
 	f.write(home, "")
-	wantError(t, Open(f.path, home).Append(sample()), "cannot write the audit log")
+	wantError(t, Open(f.path, home).Append(sample(), time.Now()), "cannot write the audit log")
 	if text := f.read(f.path); text != "" {
 		t.Fatalf("written with no head: %s", text)
 	}
@@ -217,7 +217,7 @@ func BenchmarkAppend(b *testing.B) {
 	log, e := newFixture(b).open(), sample()
 	b.ReportAllocs()
 	for b.Loop() {
-		if err := log.Append(e); err != nil {
+		if err := log.Append(e, time.Now()); err != nil {
 			b.Fatal(err)
 		}
 	}
@@ -228,7 +228,7 @@ func BenchmarkAppendContended(b *testing.B) {
 	b.SetParallelism(2)
 	b.RunParallel(func(pb *testing.PB) {
 		for log, e := f.open(), sample(); pb.Next(); {
-			if err := log.Append(e); err != nil {
+			if err := log.Append(e, time.Now()); err != nil {
 				b.Error(err)
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/seatbelt/seatbelt/schema/jsontree"
 )
@@ -67,7 +68,7 @@ func TestRewind(t *testing.T) {
 	for range 40 {
 		e.Tool = []string{"wanted", "other"}[random.IntN(2)]
 		e.Arguments = jsontree.Quote(strings.Repeat("x", random.IntN(1<<random.IntN(21))))
-		f.must(log.Append(e))
+		f.must(log.Append(e, time.Now()))
 	}
 	f.write(f.path, f.read(f.path)+strings.Repeat("wanted", chunkSize))
 	other := func(line string) bool { return !strings.Contains(line, "wanted") }

@@ -33,7 +33,7 @@ func TestSwappedForALinkToAnotherLog(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t).append(2)
 	other := Open(f.path+"2", f.home)
-	f.must(other.Append(&Entry{Tool: "other"}))
+	f.must(other.Append(&Entry{Tool: "other"}, time.Now()))
 	other.Close()
 	f.must(os.Remove(f.path))
 	f.must(os.Symlink(f.path+"2", f.path))
@@ -56,7 +56,7 @@ func TestAPipeIsNoLog(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	f.must(syscall.Mkfifo(f.path, 0o600))
-	wantError(t, f.open().Append(sample()), "not a regular file")
+	wantError(t, f.open().Append(sample(), time.Now()), "not a regular file")
 	_, err := Verify(f.path, Options{Home: f.home})
 	wantError(t, err, "not a regular file")
 }
@@ -65,13 +65,13 @@ func TestReadOnlyLog(t *testing.T) {
 	t.Parallel()
 	f := newFixture(t)
 	log := f.open()
-	f.must(log.Append(sample()))
+	f.must(log.Append(sample(), time.Now()))
 	f.must(os.Chmod(f.path, 0o400))
 	for range 2 {
-		wantError(t, log.Append(sample()), "permission denied; make it writable")
+		wantError(t, log.Append(sample(), time.Now()), "permission denied; make it writable")
 	}
 	f.must(os.Chmod(f.path, 0o600))
-	f.must(log.Append(sample()))
+	f.must(log.Append(sample(), time.Now()))
 	f.wantIntact()
 }
 
@@ -82,13 +82,13 @@ func TestNoRoom(t *testing.T) {
 	var old syscall.Rlimit
 	f.must(syscall.Getrlimit(syscall.RLIMIT_FSIZE, &old))
 	f.must(syscall.Setrlimit(syscall.RLIMIT_FSIZE, &syscall.Rlimit{Cur: 1000, Max: old.Max}))
-	err := log.Append(sample())
+	err := log.Append(sample(), time.Now())
 	f.must(syscall.Setrlimit(syscall.RLIMIT_FSIZE, &old))
 	wantError(t, err, "cannot write the audit log")
 	if f.read(f.path) != before {
 		t.Fatal(f.read(f.path))
 	}
-	f.must(log.Append(sample()))
+	f.must(log.Append(sample(), time.Now()))
 	f.wantIntact()
 }
 
@@ -100,7 +100,7 @@ func TestAppendDoesNotAllocate(t *testing.T) {
 	f, e := newFixture(t), sample()
 	log := f.open()
 	log.recheck = time.Hour
-	if n := testing.AllocsPerRun(100, func() { f.must(log.Append(e)) }); n > 0 {
+	if n := testing.AllocsPerRun(100, func() { f.must(log.Append(e, time.Now())) }); n > 0 {
 		t.Fatal(n)
 	}
 }

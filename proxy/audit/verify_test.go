@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 )
 
 const mcpseatbeltLog = "testdata/mcpseatbelt-audit.jsonl"
@@ -234,7 +235,7 @@ func TestNewerFormats(t *testing.T) {
 	f.write(f.head(), "seatbelt head v2\n")
 	_, err = Verify(f.path, Options{Home: f.home})
 	wantError(t, err, "newer seatbelt")
-	wantError(t, f.open().Append(sample()), "newer seatbelt")
+	wantError(t, f.open().Append(sample(), time.Now()), "newer seatbelt")
 }
 
 func BenchmarkVerify(b *testing.B) {

@@ -65,10 +65,10 @@ func (g *Gate) record(ctx context.Context, o *Outcome) {
 		o.block(cancelled, "The call was cancelled before it could be forwarded.")
 	}
 	now := time.Now()
-	o.Arrived, o.Duration, o.use.Call.Time = o.call.Time, now.Sub(o.call.Time), now
+	o.Duration, o.use.Call.Time = now.Sub(o.call.Time), now
 	var failed error
 	g.commit(o, false, func() error {
-		failed = o.book.log.Append(&o.Entry)
+		failed = o.book.log.Append(&o.Entry, o.call.Time)
 		return failed
 	})
 	if failed != nil {

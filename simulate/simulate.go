@@ -24,7 +24,6 @@ type Simulator struct {
 	user           *user // nil if the user's own state plays no part
 	places         map[string]schema.Place
 	here           schema.Place
-	last           *gate.Outcome
 	now            time.Time // of the last call, for one that has no time
 	file           [2]string // the last file name, and how it is shown
 }
@@ -70,7 +69,7 @@ func (s *Simulator) Servers() (labels []string) {
 	return slices.Compact(labels)
 }
 
-// A Result is what would become of a recorded call. It is valid until the next record is read or judged.
+// A Result is what would become of a recorded call.
 type Result struct {
 	*gate.Outcome
 	Record   *record.Record
@@ -79,9 +78,6 @@ type Result struct {
 
 // Judge decides a record that has no Err.
 func (s *Simulator) Judge(ctx context.Context, r *record.Record) Result {
-	if s.last != nil {
-		s.gate.Recycle(s.last)
-	}
 	call := &r.Call
 	call.Link = &gate.Link{Server: r.Server, ServerID: r.ServerID, Client: r.Client}
 	if s.user != nil {
@@ -100,7 +96,7 @@ func (s *Simulator) Judge(ctx context.Context, r *record.Record) Result {
 		r.Answer = nil // what it says now, not what it said then
 	}
 	result := Result{Record: r, Outcome: s.gate.Decide(ctx, call, s.evaluate(r))}
-	if s.last = result.Outcome; s.baseline != nil {
+	if s.baseline != nil {
 		result.Baseline = s.baseline.Decide(ctx, call, s.evaluate(r))
 	}
 	if call.Logged {

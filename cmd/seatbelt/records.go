@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"iter"
 	"os"
+	"sync/atomic"
 	"time"
 
 	"github.com/seatbelt/seatbelt/install/clients"
@@ -31,7 +32,7 @@ type recordStream struct {
 
 	objects  int
 	nextTick time.Time
-	ticking  bool // the progress line is on the screen
+	ticking  atomic.Bool // the progress line is on the screen
 }
 
 func (f recordFlags) open(t *terminal, s *simulate.Simulator) (*recordStream, error) {
@@ -103,21 +104,21 @@ func (s *recordStream) status() error {
 
 func (s *recordStream) tick() {
 	if s.objects++; s.objects%64 == 0 && time.Now().After(s.nextTick) {
-		s.nextTick, s.ticking = time.Now().Add(time.Second/5), true
+		s.nextTick = time.Now().Add(time.Second / 5)
+		s.ticking.Store(true)
 		fmt.Fprintf(s.t.stderr, "\r%d lines read\x1b[K", s.objects)
 	}
 }
 
 func (s *recordStream) clearProgress() {
-	if s.ticking {
-		s.ticking = false
+	if s.ticking.Swap(false) {
 		fmt.Fprint(s.t.stderr, "\r\x1b[K")
 	}
 }
 
 // Write writes to stdout, which may share the screen with the progress line.
 func (s *recordStream) Write(p []byte) (int, error) {
-	if s.ticking && isTerminal(s.t.stdout) {
+	if s.ticking.Load() && isTerminal(s.t.stdout) {
 		s.clearProgress()
 	}
 	return s.t.stdout.Write(p)

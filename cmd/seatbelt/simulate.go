@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"fmt"
+	"runtime/debug"
 
 	"github.com/seatbelt/seatbelt/redact"
 	"github.com/seatbelt/seatbelt/schema/load"
@@ -55,8 +56,8 @@ func (c *simulateCmd) Run(ctx context.Context, t *terminal) error {
 		fmt.Fprintf(view.out, "Policy: %s\n", t.filesInForce(policies))
 	}
 	onScreen := isTerminal(t.stdout)
-	for r := range stream.calls() {
-		result := s.Judge(ctx, r)
+	debug.SetGCPercent(300) // little lives long, so the heap stays small all the same
+	for result := range s.Run(ctx, stream.calls()) {
 		if !view.count(result) {
 			continue
 		}
@@ -68,6 +69,8 @@ func (c *simulateCmd) Run(ctx context.Context, t *terminal) error {
 			_, err = view.out.Write(append(line, '\n'))
 		} else {
 			view.printCall(result)
+		}
+		if result.Record.Last || !c.JSON {
 			err = view.out.Flush()
 		}
 		if err != nil {

@@ -55,7 +55,7 @@ func (r *Request) appendTo(b []byte) []byte {
 	b = jsontree.AppendQuote(append(b, `{"action_type":`...), actionTypes[r.Kind])
 	b = append(append(b, `,"payload":`...), r.Payload...)
 	b = append(b, `,"context":{`...)
-	for _, key := range slices.Sorted(maps.Keys(r.Context)) {
+	for _, key := range sortedKeys(r.Context) {
 		if key != redactions && !slices.ContainsFunc(builtIn[:], func(member [2]string) bool { return member[0] == key }) {
 			b = append(append(appendKey(b, key), r.Context[key]...), ',')
 		}
@@ -65,7 +65,7 @@ func (r *Request) appendTo(b []byte) []byte {
 	}
 	b = append(appendKey(b, redactions), '{')
 	if r.PayloadMode != schema.Full { // under which nothing was removed
-		for i, secretType := range slices.Sorted(maps.Keys(r.Redactions)) {
+		for i, secretType := range sortedKeys(r.Redactions) {
 			if i > 0 {
 				b = append(b, ',')
 			}
@@ -73,6 +73,13 @@ func (r *Request) appendTo(b []byte) []byte {
 		}
 	}
 	return append(b, "}}}"...)
+}
+
+func sortedKeys[V int | jsontext.Value](m map[string]V) []string {
+	if len(m) == 0 { // as it nearly always is, and an iterator allocates
+		return nil
+	}
+	return slices.Sorted(maps.Keys(m))
 }
 
 func appendKey(b []byte, key string) []byte { return append(jsontree.AppendQuote(b, key), ':') }

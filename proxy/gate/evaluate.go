@@ -44,7 +44,7 @@ func (o *Outcome) Payload() []byte {
 	return o.book.Evaluator.Body(&evaluator.Request{
 		Kind: o.Kind, Server: o.Server, SessionID: o.SessionID,
 		Name: name, ExposedName: cmp.Or(o.book.shown(o.call.Alias), name),
-		Payload:     o.subject.Secrets.AppendPayload(nil, o.Settings.PayloadMode),
+		Payload:     o.subject.Secrets.AppendPayload(make([]byte, 0, len(o.call.Args.Raw())+32), o.Settings.PayloadMode),
 		PayloadMode: o.Settings.PayloadMode, Redactions: o.Redactions, Context: o.Settings.Context,
 	})
 }

@@ -29,7 +29,7 @@ type Gate struct {
 	tags      *redact.Tags
 	sessionID string
 
-	spare    atomic.Pointer[Outcome] // see Recycle
+	spare    atomic.Pointer[Outcome] // see recycle
 	rulebook atomic.Pointer[Rulebook]
 	mu       sync.Mutex            // serialises Use and Close
 	logs     map[string]*audit.Log // by path; a call that waits may outlive its rulebook
@@ -102,7 +102,7 @@ func (g *Gate) finish(ctx context.Context, o *Outcome, caller Caller) {
 	g.ask(ctx, o, caller)
 	g.record(ctx, o)
 	caller.Conclude(o)
-	g.Recycle(o)
+	g.recycle(o)
 }
 
 // Decide returns what Admit would make of a call, up to the point of asking a

@@ -16,7 +16,7 @@ func (g *Gate) describe(call *Call) *Outcome {
 	o := g.spare.Swap(nil)
 	if o == nil {
 		o = &Outcome{ledger: g.ledger}
-		o.subject.Marked = o.marked
+		o.Arguments, o.subject.Marked = make([]byte, 0, 128), o.marked
 	}
 	o.call, o.book, o.Settings = call, book, book.Settings(link.Server, call.Kind, call.Name)
 	secrets := book.Redactor.Find(call.Args, redact.All)
@@ -37,8 +37,8 @@ func (g *Gate) describe(call *Call) *Outcome {
 	return o
 }
 
-// Recycle takes back an outcome that is no longer used, to spare the next call its allocations.
-func (g *Gate) Recycle(o *Outcome) {
+// recycle takes back an outcome that is no longer used, to spare the next call its allocations.
+func (g *Gate) recycle(o *Outcome) {
 	const largestKept = 16 << 10
 	if cap(o.Arguments) <= largestKept {
 		arguments, marked := o.Arguments[:0], o.subject.Marked

@@ -136,7 +136,7 @@ func (h *hearing) appendDoubts(reasons []string, decider hit, layer int) []strin
 	}
 	lax = slices.DeleteFunc(lax, func(hit hit) bool { return hit.now != Unclear || hit.Action >= decider.Action })
 	for _, hit := range lax[:min(len(lax), mostDoubts)] {
-		reasons = append(reasons, fmt.Sprintf("Rule %q says %s, but may not apply: %s.", hit.Label, hit.Action, hit.why()))
+		reasons = append(reasons, `Rule "`+hit.Label+`" says `+hit.Action.String()+", but may not apply: "+hit.why()+".")
 	}
 	return reasons
 }

@@ -56,6 +56,9 @@ func Parse(raw []byte) (Value, error) { return new(Doc).Parse(raw, Strict) }
 // that d gave out before. An error is a [*SyntaxError].
 func (d *Doc) Parse(raw []byte, rigor Rigor) (Value, error) {
 	d.raw, d.nodes, d.texts = raw, d.nodes[:0], nil
+	if cap(d.nodes) == 0 {
+		d.nodes = make([]node, 0, 24) // enough for most calls
+	}
 	if len(raw) > math.MaxInt32 {
 		return Value{}, &SyntaxError{math.MaxInt32, "too much text"}
 	}

@@ -5,7 +5,6 @@
 package record
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -20,10 +19,12 @@ import (
 	"github.com/seatbelt/seatbelt/schema/jsontree"
 )
 
-// A Record is one call as its input tells it. It is valid until the next is read.
+// A Record is one call as its input tells it.
 type Record struct {
 	File string
 	Line int
+	Size int  // of its text, in bytes
+	Last bool // nothing more has come yet, so it should not wait for others
 	// Err says why the line is no call. Nothing else is then set. It may quote
 	// a key of the input, so redact it.
 	Err error
@@ -78,7 +79,6 @@ type reader struct {
 	*Source
 	name       string
 	split      *splitter
-	doc        jsontree.Doc
 	transcript transcript
 	ended      bool
 }
@@ -100,7 +100,7 @@ func (r *reader) next() *Record {
 		if r.Progress != nil {
 			r.Progress()
 		}
-		record, call := &Record{File: r.name, Line: line, Client: r.name}, false
+		record, call := &Record{File: r.name, Line: line, Size: len(text), Last: r.split.drained(), Client: r.name}, false
 		if err == nil {
 			call, err = r.recognise(text, record)
 		}
@@ -114,23 +114,17 @@ func (r *reader) next() *Record {
 			return record
 		}
 		// It keeps its place behind the calls that wait for their results.
-		record.Call.Args = detach(record.Call.Args)
 		r.transcript.waiting = append(r.transcript.waiting, &use{Record: record, settled: true})
 	}
 }
 
-func detach(v jsontree.Value) jsontree.Value {
-	copied, _ := new(jsontree.Doc).Parse(bytes.Clone(v.Raw()), jsontree.Lenient) // missing stays missing
-	return copied
-}
-
 // recognise fills in a record, if the object is one call to judge.
 func (r *reader) recognise(text []byte, record *Record) (call bool, err error) {
-	v, err := r.doc.Parse(text, jsontree.Strict)
+	v, err := jsontree.Parse(slices.Clone(text))
 	if err != nil {
 		standard, stillWrong := hujson.Standardize(slices.Clone(text)) // without trailing commas
 		if stillWrong == nil {
-			v, err = r.doc.Parse(standard, jsontree.Strict)
+			v, err = jsontree.Parse(standard)
 		}
 		if err != nil {
 			return false, fmt.Errorf("the object has %w", err)

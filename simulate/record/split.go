@@ -50,6 +50,9 @@ func (s *splitter) fill() bool {
 	return true
 }
 
+// drained reports whether the next object must be waited for.
+func (s *splitter) drained() bool { return s.in.Buffered() == 0 && len(bytes.TrimSpace(s.rest)) == 0 }
+
 func (s *splitter) skipLine() {
 	for s.rest = nil; !s.whole && s.fill(); {
 		s.rest = nil

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"bytes"
 	"cmp"
 	"hash/maphash"
 	"os"
@@ -189,4 +190,10 @@ func (s *recentIDs) add(id string) bool {
 	_, older := s.older[hash]
 	s.recent[hash] = struct{}{}
 	return !recent && !older
+}
+
+// detach copies a value out of a line that may hold other calls, and much else.
+func detach(v jsontree.Value) jsontree.Value {
+	copied, _ := new(jsontree.Doc).Parse(bytes.Clone(v.Raw()), jsontree.Lenient) // missing stays missing
+	return copied
 }

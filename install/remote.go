@@ -10,6 +10,7 @@ import (
 	"github.com/tailscale/hujson"
 
 	"github.com/seatbelt/seatbelt/install/clients"
+	"github.com/seatbelt/seatbelt/redact/weburl"
 )
 
 // A wrapped remote entry keeps its secrets in "env", where the client still
@@ -40,25 +41,23 @@ func loginCommand(e clients.Entry) string {
 // What is left is also safe to paste into a shell.
 func publicURL(text string) string {
 	u, err := url.Parse(text)
-	if err != nil || u.Host == "" || strings.Contains(text, "${") || !madeOf(u.Hostname(), ".", 31, letters+strings.ToUpper(letters)+"0123456789-_:") {
+	if err != nil || strings.Contains(text, "${") || !plainHost(u.Hostname()) {
 		return hidden
 	}
-	origin := u.Scheme + "://" + u.Host
-	switch {
-	case !madeOf(u.EscapedPath(), "/", 8, letters) && !madeOf(u.EscapedPath(), "/", 3, letters+"0123456789"):
-		return origin + "/" + hidden
-	case u.User != nil || strings.ContainsAny(text, "?#"):
-		return origin + u.Path + "?" + hidden
+	shown, whole := weburl.Show(u)
+	if start, cut := strings.CutSuffix(shown, "/..."); cut {
+		return start + "/" + hidden
+	}
+	if !whole || strings.ContainsAny(text, "?#") {
+		return shown + "?" + hidden
 	}
 	return text
 }
 
-const letters = "abcdefghijklmnopqrstuvwxyz"
-
-// madeOf reports whether each part of text is short, and has only certain characters.
-func madeOf(text, separator string, longest int, characters string) bool {
-	return !slices.ContainsFunc(strings.Split(text, separator), func(part string) bool {
-		return len(part) > longest || strings.Trim(part, characters) != ""
+// plainHost reports whether a host has only the usual characters, and no part as long as a key.
+func plainHost(host string) bool {
+	return host != "" && !slices.ContainsFunc(strings.Split(strings.ToLower(host), "."), func(part string) bool {
+		return len(part) >= 32 || strings.Trim(part, "abcdefghijklmnopqrstuvwxyz0123456789-_:") != ""
 	})
 }
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/seatbelt/seatbelt/proxy/internal/listen"
 	"github.com/seatbelt/seatbelt/proxy/internal/oauth"
-	"github.com/seatbelt/seatbelt/proxy/internal/weburl"
+	"github.com/seatbelt/seatbelt/redact/weburl"
 	"github.com/seatbelt/seatbelt/schema"
 )
 

@@ -87,19 +87,23 @@ func other() Client {
 	return Client{ID: "other", Name: "MCP client", Splits: true, variables: shellVariables | editorVariables}
 }
 
+// IDs returns all that [Named] takes, as a list for people to read.
+func IDs() string {
+	var ids string
+	for _, c := range All() {
+		ids += c.ID + ", "
+	}
+	return ids + other().ID
+}
+
 // Named returns the client with an ID.
 func Named(id string) (Client, error) {
-	var ids []string
-	for _, c := range All() {
+	for _, c := range append(All(), other()) {
 		if c.ID == id {
 			return c, nil
 		}
-		ids = append(ids, c.ID)
 	}
-	if id == other().ID {
-		return other(), nil
-	}
-	return Client{}, fmt.Errorf("unknown client %q; the clients are %s", id, strings.Join(ids, ", "))
+	return Client{}, fmt.Errorf("unknown client %q; the clients are %s", id, IDs())
 }
 
 // PassesOn reports whether a variable of the user's terminal would reach the

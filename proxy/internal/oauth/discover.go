@@ -14,7 +14,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/seatbelt/seatbelt/proxy/internal/weburl"
+	"github.com/seatbelt/seatbelt/redact/weburl"
 )
 
 // Challenges reports whether a response asks for a token, or a better one.

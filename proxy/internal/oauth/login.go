@@ -18,7 +18,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/client/transport"
 
-	"github.com/seatbelt/seatbelt/proxy/internal/weburl"
+	"github.com/seatbelt/seatbelt/redact/weburl"
 	"github.com/seatbelt/seatbelt/schema"
 	"github.com/seatbelt/seatbelt/schema/store"
 )

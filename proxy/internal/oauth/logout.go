@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/seatbelt/seatbelt/proxy/internal/weburl"
+	"github.com/seatbelt/seatbelt/redact/weburl"
 	"github.com/seatbelt/seatbelt/schema"
 	"github.com/seatbelt/seatbelt/schema/store"
 )

@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/seatbelt/seatbelt/proxy/internal/oauth"
-	"github.com/seatbelt/seatbelt/proxy/internal/weburl"
+	"github.com/seatbelt/seatbelt/redact/weburl"
 	"github.com/seatbelt/seatbelt/schema"
 )
 

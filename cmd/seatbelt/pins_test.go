@@ -153,3 +153,21 @@ func TestDamagedPinsBlockUntilDeleted(t *testing.T) {
 	server.answer("tools/list", toolList(addTool))
 	server.expect(toolCall(2, "add", "{}"))
 }
+
+func TestAToolThatOnlySomeClientsGetIsAcceptedOnce(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).policy(pinning)
+	client, server := pinned(w)()
+	listTools(client, server, toolList(subTool))
+	w.run(0, "pins", "--accept")
+	for _, listing := range []string{toolList(subTool), toolList(addTool, subTool), toolList(subTool), toolList(addTool, subTool)} {
+		if got := listTools(client, server, listing); got != listing {
+			t.Fatalf("got %s", got)
+		}
+		out, _ := w.run(0, "pins")
+		wantText(t, out, "unchanged")
+	}
+	passes(client, server, 1, "add", "{}")
+	listTools(client, server, toolList(poisonedAdd, subTool))
+	blocked(client, server, 2, "add", "{}")
+}

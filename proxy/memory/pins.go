@@ -54,10 +54,15 @@ type Pinned struct {
 	Tools    map[string]Tool `json:"tools"`
 	// Changes are not accepted yet. A tool that has vanished has the zero Tool.
 	Changes map[string]Tool `json:"changes"`
+	// Gone holds the digests of tools whose removal was accepted. A server may list
+	// a tool to one client and not to another, so it may come back as it was.
+	Gone map[string]string `json:"gone,omitempty"`
 }
 
 // Accepts reports whether a definition is the pinned one.
-func (p *Pinned) Accepts(name, digest string) bool { return p.Tools[name].Digest == digest }
+func (p *Pinned) Accepts(name, digest string) bool {
+	return cmp.Or(p.Tools[name].Digest, p.Gone[name]) == digest
+}
 
 // Change says what became of a tool in Changes: "new", "changed" or "removed".
 func (p *Pinned) Change(name string) string {
@@ -68,6 +73,20 @@ func (p *Pinned) Change(name string) string {
 		return "new"
 	}
 	return "changed"
+}
+
+// pin accepts a definition or, with the zero Tool, a removal.
+func (p *Pinned) pin(name string, tool Tool) {
+	if tool.Digest != "" {
+		p.Tools[name] = tool
+		delete(p.Gone, name)
+	} else if old, pinned := p.Tools[name]; pinned {
+		if p.Gone == nil {
+			p.Gone = map[string]string{}
+		}
+		p.Gone[name] = old.Digest
+		delete(p.Tools, name)
+	}
 }
 
 // Changed returns the names in Changes, sorted.
@@ -163,10 +182,7 @@ func (p *Pins) Accept(shown *Pinned) error {
 	_, err := p.update(shown.Server.ID, func(pinned *Pinned) {
 		pinned.Server = shown.Server
 		for name, tool := range shown.Changes {
-			pinned.Tools[name] = tool
-			if tool.Digest == "" {
-				delete(pinned.Tools, name)
-			}
+			pinned.pin(name, tool)
 			if pinned.Changes[name].Digest == tool.Digest {
 				delete(pinned.Changes, name)
 			}

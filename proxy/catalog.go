@@ -25,10 +25,11 @@ type catalog struct {
 
 	mu      sync.Mutex
 	tools   map[string]*tool // from listings since the server last said that they changed
-	pages   map[string]*tool // of the client's listing that is under way; nil if it began unseen
+	pages   map[string]*tool // of the client's listing that is under way; nil if it began unseen or is outdated
 	absent  map[string]bool  // names that a listing was made for in vain
 	failure error            // why seatbelt's own listing failed
 	expires time.Time        // zero if the server will say when its tools change
+	edition int              // counts the times that the tools may have changed
 	shown   map[string]*shownTool
 	pinned  *memory.Pinned
 	damage  error
@@ -57,6 +58,14 @@ func (c *catalog) invalidate() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.forget()
+	c.pages = nil
+	c.edition++
+}
+
+func (c *catalog) currentEdition() int {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.edition
 }
 
 func (c *catalog) forget() {
@@ -130,21 +139,25 @@ func (c *catalog) recheckSoon() {
 	}
 }
 
-// learnWhole takes the outcome of a listing that seatbelt made itself.
-func (c *catalog) learnWhole(pages []jsontree.Value, failure error) {
+// learnWhole takes the outcome of a listing that seatbelt began at an edition. If
+// the tools have changed since, it serves only the calls that are already waiting.
+func (c *catalog) learnWhole(edition int, pages []jsontree.Value, failure error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if failure != nil {
 		c.forget()
 		c.failure, c.expires = failure, time.Now().Add(retryListing)
 		c.rereadPins()
-		return
+	} else {
+		tools := map[string]*tool{}
+		for _, page := range pages {
+			readTools(tools, page)
+		}
+		c.learn(tools, pages[len(pages)-1])
 	}
-	tools := map[string]*tool{}
-	for _, page := range pages {
-		readTools(tools, page)
+	if edition != c.edition {
+		c.expires = time.Now()
 	}
-	c.learn(tools, pages[len(pages)-1])
 }
 
 // describe tells a call what is known of its tool: its hints, and whether it has changed.

@@ -21,7 +21,12 @@ const (
 func (r *relay) listTools(call *wire.Message) {
 	ctx, cancel := context.WithTimeoutCause(r.ctx, listTimeout, errors.New("no answer to tools/list"))
 	defer cancel()
-	r.catalog.learnWhole(listPages(ctx, &r.own, r.server, call.Identity()))
+	edition := r.catalog.currentEdition()
+	pages, err := listPages(ctx, &r.own, r.server, call.Identity())
+	if err != nil && r.ctx.Err() == nil {
+		r.proxy.say("cannot list the tools of " + r.name + ", so their hints are unknown: " + err.Error())
+	}
+	r.catalog.learnWhole(edition, pages, err)
 }
 
 // listPages returns every page of a server's tools. Members, if not empty, join each request's params.

@@ -34,7 +34,7 @@ type relay struct {
 	own     requester // seatbelt's requests to the server
 
 	ctx      context.Context // ends the server, and every wait
-	stop     context.CancelFunc
+	stop     context.CancelCauseFunc
 	watching sync.WaitGroup
 	ready    chan struct{} // closed once server is set
 	done     chan struct{}
@@ -73,10 +73,10 @@ func newRelay(p *Proxy, link *gate.Link, identity memory.Server, place schema.Pl
 }
 
 func (r *relay) start(ctx context.Context, dial wire.Dial) (err error) {
-	r.ctx, r.stop = context.WithCancel(ctx)
+	r.ctx, r.stop = context.WithCancelCause(ctx)
 	r.server, err = dial(r.ctx, wire.Client{Session: r.client.Session, Shared: r.client.Shared, Deliver: r.fromServer})
 	if err != nil {
-		r.stop()
+		r.stop(err)
 		return err
 	}
 	close(r.ready)
@@ -128,7 +128,8 @@ func (r *relay) fromServer(m *wire.Message) {
 
 // unreadable deals with a line from the server that cannot be passed on. It fails alone.
 func (r *relay) unreadable(m *wire.Message) {
-	if m.Kind == wire.Unknown { // a banner or a stray log line
+	// A banner or a stray log line, which may well have a "method" or an "error".
+	if m.Kind == wire.Unknown || m.ID == "" && !m.Root.Get("jsonrpc").Exists() {
 		const longest = 16 << 10
 		line := bytes.TrimSpace(m.Line())
 		text := r.proxy.Gate.Rulebook().Redactor.Text(string(line[:min(len(line), longest)]))
@@ -165,12 +166,12 @@ func (r *relay) CloseSend() {
 	go func() {
 		r.await(func() bool { return r.held == 0 })
 		r.server.CloseSend()
-		defer time.AfterFunc(drainTimeout, r.stop).Stop()
+		defer time.AfterFunc(drainTimeout, func() { r.stop(nil) }).Stop()
 		r.await(func() bool { return !r.expectsReply() })
 		select {
 		case <-r.done:
 		case <-time.After(exitTimeout):
-			r.stop()
+			r.stop(nil)
 		}
 	}()
 }
@@ -198,7 +199,7 @@ func (r *relay) finish(err error) {
 	r.mu.Lock()
 	r.ended = true
 	r.mu.Unlock()
-	r.stop()
+	r.stop(errEnded)
 	r.watching.Wait()
 	r.await(func() bool { return r.held == 0 }) // each is recorded, and answers itself
 

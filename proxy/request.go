@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -97,7 +98,7 @@ func (r *relay) request(m *wire.Message) error {
 // admit hands a call to the gate. It returns false if the tools must be listed first.
 func (r *relay) admit(req *request) bool {
 	r.catalog.describe(req.call)
-	return r.proxy.Gate.Admit(req.call, req)
+	return r.proxy.Gate.Admit(cmp.Or(req.ctx, r.ctx), req.call, req)
 }
 
 func (r *relay) enqueue(req *request) {
@@ -124,11 +125,15 @@ func (r *relay) workQueue() {
 	for more := true; more; {
 		r.mu.Lock()
 		req := r.queue[0]
+		req.call.Place = r.place // the server may have been given roots meanwhile
 		r.mu.Unlock()
 		if !r.admit(req) {
 			r.listTools(req.message)
 			r.catalog.describeListed(req.call)
-			r.proxy.Gate.Admit(req.call, req)
+			r.mu.Lock()
+			req.call.Place = r.place
+			r.mu.Unlock()
+			r.proxy.Gate.Admit(req.ctx, req.call, req)
 		}
 		r.mu.Lock()
 		r.queue[0] = nil

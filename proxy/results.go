@@ -50,7 +50,7 @@ func (r *relay) polish(m *wire.Message, req *request) *wire.Message {
 	case m.Result.Get("resultType").Is("input_required"):
 		r.asker.serverAsks(care, m.Result.Get("requestState"))
 		care.warning = "" // the call's last round gets it
-	case taskID(m.Result) != "":
+	case taskID(m.Result) != "" && !m.Result.Get("content").Exists(): // a finished call may name a task of its own
 		r.mu.Lock()
 		r.tasks.put(taskID(m.Result), care)
 		r.mu.Unlock()

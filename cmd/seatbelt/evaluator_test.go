@@ -202,7 +202,10 @@ func TestSlowEvaluationHoldsUpNothingAndIsCancelled(t *testing.T) {
 	eventually(t, "its end", func() bool { return abandoned.Load() && len(w.entries()) == 2 })
 	gotNothing(client.peer, server)
 	gotNothing(server, client.peer)
-	wantText(t, string(w.entries()[1].Raw()), `"forwarded":false`, "cancelled")
+	wantText(t, string(w.entries()[1].Raw()), `"forwarded":false`, `"rule":"cancelled"`, "cancelled before SafeNode answered.")
+	if said := client.stderr.String(); said != "" {
+		t.Errorf("it blamed the evaluator: %s", said)
+	}
 }
 
 func TestDryRunIsTheBodyThatIsSent(t *testing.T) {

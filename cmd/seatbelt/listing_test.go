@@ -94,6 +94,9 @@ func TestHintsStayUnknownIfListingFails(t *testing.T) {
 	server.send(`{"jsonrpc":"2.0","id":` + string(parse(t, server.next()).Get("id").Raw()) + `,"error":{"code":-32601,"message":"no"}}`)
 	toolError(t, client.next(), 1)
 	blocked(client, server, 2, "look", "{}")
+	eventually(t, "the report", func() bool {
+		return client.stderr.String() == "seatbelt: cannot list the tools of toy, so their hints are unknown: tools/list failed: no\n"
+	})
 }
 
 func TestRootsAreBasesForRelativePaths(t *testing.T) {
@@ -112,5 +115,51 @@ func TestRootsAreBasesForRelativePaths(t *testing.T) {
 	client, server = w.wrap()
 	client.send(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"read","arguments":{"path":"private/plan"},"inputResponses":{"r":` + roots + `}}}`)
 	toolError(t, client.next(), 1)
+	gotNothing(client.peer, server)
+}
+
+func TestRootsCountForACallThatWaitsForAListing(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).policy(pinning + "rules:\n- {match: look, when: {path: {under: ['~/docs/private']}}, action: deny}")
+	w.write("docs/private/plan", "")
+	client, server := w.wrap()
+	client.send(toolCall(1, "look", `{"path":"private/plan"}`))
+	client.send(toolCall(2, "look", `{"path":"private/plan"}`))
+	listing := parse(t, server.next())
+	server.send(`{"jsonrpc":"2.0","id":1,"method":"roots/list"}`)
+	client.answer("roots/list", `{"roots":[{"uri":"file://`+w.home+`/docs"}]}`)
+	server.next()
+	server.send(fillIn(listing, toolList(lookTool)))
+	toolError(t, client.next(), 1)
+	toolError(t, client.next(), 2)
+	gotNothing(client.peer, server)
+}
+
+func TestACallCancelledDuringAListingIsNotCounted(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).policy(pinning + "rules:\n- {match: look, action: allow, limit: {calls: 1, per: 1h}}")
+	client, server := w.wrap()
+	client.send(toolCall(1, "look", "{}"))
+	listing := parse(t, server.next())
+	client.send(cancellation(1))
+	gotNothing(client.peer, server)
+	server.send(fillIn(listing, toolList(lookTool)))
+	eventually(t, "its entry", func() bool { return len(w.entries()) == 1 })
+	wantText(t, string(w.entries()[0].Raw()), `"rule":"cancelled"`, `"forwarded":false`)
+	passes(client, server, 2, "look", "{}")
+}
+
+func TestAListingThatAChangeOvertakesIsNotKept(t *testing.T) {
+	t.Parallel()
+	client, server := newWorld(t).policy(readOnlyTools).wrap()
+	client.send(toolCall(1, "look", "{}"))
+	server.send(fillIn(parse(t, server.next()), `{"tools":[`+lookTool+`],"nextCursor":"c"}`) + "\n" + listChanged)
+	client.expect(listChanged)
+	server.answer("tools/list", toolList())
+	server.expect(toolCall(1, "look", "{}"))
+
+	client.send(toolCall(2, "look", "{}"))
+	server.answer("tools/list", toolList(`{"name":"look"}`))
+	toolError(t, client.next(), 2)
 	gotNothing(client.peer, server)
 }

@@ -214,10 +214,11 @@ func TestBannerGoesToStderr(t *testing.T) {
 	t.Parallel()
 	client, server := newWorld(t).policy(allowAll).wrap()
 	server.send("\x1b[2JServer ready")
-	server.send(`{"level":"info","msg":"listening"}`)
+	const logged = `{"level":"info","msg":"listening"}` + "\n" + `{"level":"error","error":"no disk"}` + "\n" + `{"method":"GET"}`
+	server.send(logged)
 	passes(client, server, 1, "t", "{}")
 	eventually(t, "the banner", func() bool {
-		return client.stderr.String() == `\u001b[2JServer ready`+"\n"+`{"level":"info","msg":"listening"}`+"\n"
+		return client.stderr.String() == `\u001b[2JServer ready`+"\n"+logged+"\n"
 	})
 }
 
@@ -231,6 +232,16 @@ func TestServerDeathAnswersCallsInFlight(t *testing.T) {
 	if code := client.wait(); code != 7 {
 		t.Errorf("exit code %d, want the server's 7", code)
 	}
+}
+
+func TestServerDeathIsNamedToACallThatWaits(t *testing.T) {
+	t.Parallel()
+	client, server := offerForms(newWorld(t).policy(askAboutWrites).wrap())
+	client.send(toolCall(1, "write_file", "{}"))
+	nextForm(client)
+	must(t, server.Close())
+	wantText(t, client.next(), "notifications/cancelled")
+	wantText(t, toolError(t, client.next(), 1), "cancelled before anyone answered: the server has ended.")
 }
 
 func TestRepliesArriveAfterTheEndOfInput(t *testing.T) {

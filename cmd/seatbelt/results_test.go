@@ -98,6 +98,7 @@ func TestWarningsReachTheModel(t *testing.T) {
 		{"tools/call", `"error":{"code":1,"message":"no"}`, `"error":{"code":1,"message":"TEXT\nno"}`},
 		{"tools/call", `"result":{"resultType":"input_required","requestState":"s"}`, `"result":{"resultType":"input_required","requestState":"s"}`},
 		{"tools/call", `"result":{"task":{"taskId":"t"}}`, `"result":{"task":{"taskId":"t"}}`},
+		{"tools/call", `"result":{"content":[],"taskId":"T-7"}`, `"result":{"content":[BLOCK],"taskId":"T-7"}`},
 		{"tasks/result", `"result":{"content":[]}`, `"result":{"content":[BLOCK]}`},
 		{"tasks/get", `"result":{"taskId":"t","result":{"content":[]}}`, `"result":{"taskId":"t","result":{"content":[BLOCK]}}`},
 		{"prompts/get", `"result":{"messages":[1]}`, `"result":{"messages":[{"role":"user","content":BLOCK},1]}`},

@@ -59,6 +59,7 @@ func (c *Client) URL() string {
 
 // Evaluate sends a body once: evaluations are metered, so it never retries.
 // An error's text continues a sentence that starts with the evaluator's name.
+// It says nothing of the evaluator if ctx has ended.
 func (c *Client) Evaluate(ctx context.Context, body []byte, timeout time.Duration) (Reply, error) {
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -75,8 +76,6 @@ func (c *Client) Evaluate(ctx context.Context, body []byte, timeout time.Duratio
 		text, err = io.ReadAll(io.LimitReader(response.Body, maxReply+1))
 	}
 	switch {
-	case ctx.Err() != nil:
-		return Reply{}, errors.New("had not answered when the call was cancelled")
 	case response != nil && response.StatusCode/100 != 2:
 		return Reply{}, statusError(response, text)
 	case err == nil && len(text) > maxReply:

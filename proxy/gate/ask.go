@@ -42,7 +42,7 @@ func (g *Gate) ask(ctx context.Context, o *Outcome, caller Caller) {
 		return
 	}
 	if err != nil {
-		answer = approval.Outcome{Answer: cancelled, Reason: "The call was cancelled before anyone answered."}
+		answer = approval.Outcome{Answer: cancelled, Reason: cancelledBefore(ctx, "anyone answered")}
 	}
 	if o.hear(answer); o.approved {
 		g.followYes(o)

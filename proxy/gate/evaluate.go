@@ -66,6 +66,10 @@ func (o *Outcome) evaluate(ctx context.Context, evaluate Evaluate) {
 	}
 	client, label := o.book.Evaluator, string(o.book.Config.Evaluator.Kind)
 	reply, err := evaluate(client, ctx, o.Payload(), o.Settings.Timeout)
+	if ctx.Err() != nil {
+		o.block(cancelled, cancelledBefore(ctx, client.Name()+" answered"))
+		return
+	}
 	if err != nil {
 		o.evaluatorFailed(label, fmt.Errorf("%s %w", client.Name(), err))
 		return

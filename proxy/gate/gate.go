@@ -80,11 +80,12 @@ type Caller interface {
 }
 
 // Admit judges and records a call, and tells caller the outcome: at once or,
-// if an evaluator or a person must be asked, from another goroutine.
+// if an evaluator or a person must be asked, from another goroutine. If ctx has
+// ended, the call is recorded as cancelled.
 //
 // If the call is Unlisted and its tool's definition could matter, Admit does
 // nothing and returns false: list the tools, and call it again.
-func (g *Gate) Admit(call *Call, caller Caller) bool {
+func (g *Gate) Admit(ctx context.Context, call *Call, caller Caller) bool {
 	o := g.judge(call)
 	if call.Unlisted && o.needsListing {
 		return false
@@ -92,7 +93,7 @@ func (g *Gate) Admit(call *Call, caller Caller) bool {
 	if o.needsEvaluator() || o.needsPerson() {
 		go g.finish(caller.Hold(), o, caller)
 	} else {
-		g.finish(context.Background(), o, caller)
+		g.finish(ctx, o, caller)
 	}
 	return true
 }

@@ -2,6 +2,7 @@ package gate
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"time"
 
@@ -62,7 +63,7 @@ func (b *Rulebook) shown(name string) string {
 // record writes a call to the audit log. One that cannot be written is blocked.
 func (g *Gate) record(ctx context.Context, o *Outcome) {
 	if o.settle(); o.Forwarded && ctx.Err() != nil {
-		o.block(cancelled, "The call was cancelled before it could be forwarded.")
+		o.block(cancelled, cancelledBefore(ctx, "it could be forwarded"))
 	}
 	now := time.Now()
 	o.Duration, o.use.Call.Time = now.Sub(o.call.Time), now
@@ -76,6 +77,14 @@ func (g *Gate) record(ctx context.Context, o *Outcome) {
 		o.Trouble = failed
 		o.settle()
 	}
+}
+
+// cancelledBefore says that a call was given up, and why if that was not the client's doing.
+func cancelledBefore(ctx context.Context, event string) string {
+	if cause := context.Cause(ctx); !errors.Is(cause, context.Canceled) {
+		event += ": " + strings.TrimSuffix(cause.Error(), ".")
+	}
+	return "The call was cancelled before " + event + "."
 }
 
 // commit settles an outcome and calls write once. If the call is forwarded, or

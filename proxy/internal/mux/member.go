@@ -100,7 +100,9 @@ func (h *hub) attach(m *member) *link {
 // run dials a server, and returns when nothing more goes to it or comes from it.
 func (h *hub) run(l *link) error {
 	defer l.stop()
-	conn, err := l.member.Dial(l.ctx, wire.Client{Session: h.client.Session, Deliver: func(m *wire.Message) { h.receive(l, m) }})
+	client := h.client
+	client.Deliver = func(m *wire.Message) { h.receive(l, m) }
+	conn, err := l.member.Dial(l.ctx, client)
 	if err != nil {
 		return err
 	}

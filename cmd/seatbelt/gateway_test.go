@@ -29,6 +29,7 @@ const gatewayHandshake = `{"jsonrpc":"2.0","id":0,"method":"initialize","params"
 // gateway starts "seatbelt gateway" on two puppets, a and b, which list the same tools.
 func (w *world) gateway(policy string, tools ...string) (client *process, a, b *peer, listed []string) {
 	w.t.Helper()
+	const rest = `","inputSchema":{"type":"object"}}`
 	first, second := newPuppet(w.t), newPuppet(w.t)
 	client = w.policy(policy + "\nservers:\n" + serverEntry("a", first.command...) + serverEntry("b", second.command...)).start("gateway")
 	a, b = first.accept(), second.accept()
@@ -38,7 +39,7 @@ func (w *world) gateway(policy string, tools ...string) (client *process, a, b *
 		server.answer("initialize", `{"protocolVersion":"2025-11-25","capabilities":{"tools":{}}}`)
 	}
 	for _, server := range []*peer{a, b} {
-		server.answer("tools/list", `{"tools":[{"name":"`+strings.Join(tools, `"},{"name":"`)+`"}]}`)
+		server.answer("tools/list", `{"tools":[{"name":"`+strings.Join(tools, rest+`,{"name":"`)+rest+`]}`)
 	}
 	client.next()
 	return client, a, b, toolNames(parse(w.t, client.next()).Get("result"))

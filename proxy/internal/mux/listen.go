@@ -112,7 +112,7 @@ func (h *hub) acknowledge(s *subscription) {
 			agreed = append(agreed, constant(fmt.Sprintf(`{"%sListChanged":true}`, k.spec().capability)))
 		}
 	}
-	params := fmt.Appendf(nil, `{%s,"notifications":%s}`, s.meta(), appendMerged(nil, append(agreed, s.agreed...)))
+	params := fmt.Appendf(nil, `{%s,"notifications":%s}`, s.meta(), appendMerged(nil, append(agreed, s.agreed...), jsontree.Value{}))
 	ack := wire.NewRequest("", mcp.MethodNotificationSubscriptionsAcknowledged, params)
 	ack.Cause = s.message.ID
 	s.acknowledged, s.agreed, s.early = true, nil, append([]*wire.Message{ack}, s.early...)

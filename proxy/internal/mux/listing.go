@@ -266,8 +266,11 @@ func (h *hub) publish(k kind) []byte {
 	case resources, templates:
 		offers = h.claimResources(k, offers)
 	}
-	text := []byte("[")
+	text, malformed := []byte("["), h.malformed(k, offers)
 	for i, o := range offers {
+		if malformed[i] {
+			continue
+		}
 		var edits []jsontree.Edit
 		if k == tasks {
 			edits = o.member.tagged(o.item.Get(key))

@@ -1,6 +1,7 @@
 package mux
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/seatbelt/seatbelt/schema/jsontree"
@@ -13,16 +14,18 @@ func constant(text string) jsontree.Value {
 }
 
 // appendMerged appends the union of one or more values: every key of objects,
-// every item of arrays, and true if any is. Otherwise the first counts. A null
-// member is left out, since a strict client would refuse all servers for it.
-func appendMerged(dst []byte, values []jsontree.Value) []byte {
+// every item of arrays, and true if any is. Otherwise the first counts. A member
+// that is null, or not of the kind that shape gives it, is left out: a strict
+// client would refuse all servers for it.
+func appendMerged(dst []byte, values []jsontree.Value, shape jsontree.Value) []byte {
 	switch values[0].Kind() {
 	case jsontree.Object:
 		var keys []string
 		members := map[string][]jsontree.Value{}
+		example := func(key string) jsontree.Value { return cmp.Or(shape.Get(key), shape.Get("*")) }
 		for _, v := range values {
 			for key, member := range v.Members() {
-				if member.Kind() == jsontree.Null {
+				if want := example(key.Text()); member.Kind() == jsontree.Null || want.Exists() && member.Kind() != want.Kind() {
 					continue
 				}
 				if members[key.Text()] == nil {
@@ -33,7 +36,7 @@ func appendMerged(dst []byte, values []jsontree.Value) []byte {
 		}
 		dst = append(dst, '{')
 		for _, key := range keys {
-			dst = appendMerged(append(jsontree.AppendQuote(separate(dst), key), ':'), members[key])
+			dst = appendMerged(append(jsontree.AppendQuote(separate(dst), key), ':'), members[key], example(key))
 		}
 		return append(dst, '}')
 	case jsontree.Array:

@@ -23,6 +23,8 @@ import (
 
 const modernMeta = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}`
 
+const anyInput = `"inputSchema":{"type":"object"}`
+
 // lend passes a line to take as a stream's reader does, and then overwrites it.
 func lend(line string, from wire.Side, take func(*wire.Message)) {
 	_ = wire.ReadLines(io.MultiReader(strings.NewReader(line+"\n"), strings.NewReader(strings.Repeat(" ", len(line))+"\n")), from, take)
@@ -115,9 +117,12 @@ func (f *fake) declaring(capabilities string) *fake {
 }
 
 func items(key string, names []string) string {
-	all := make([]string, len(names))
+	all, rest := make([]string, len(names)), `"name":"n"`
+	if key == "name" {
+		rest = anyInput
+	}
 	for i, name := range names {
-		all[i] = fmt.Sprintf(`{%q:%s}`, key, jsontree.Quote(name))
+		all[i] = fmt.Sprintf(`{%q:%s,%s}`, key, jsontree.Quote(name), rest)
 	}
 	return "[" + strings.Join(all, ",") + "]"
 }

@@ -15,7 +15,7 @@ import (
 
 func TestCallsAndDefinitionsPassByteForByte(t *testing.T) {
 	inBubble(t, func(t *testing.T) {
-		const first, second = `{ "x-new":12345678901234567890, "name":"w\u0061it" }`, `{"name":"y","n":1.0}`
+		const first, second = `{ "x-new":12345678901234567890, "name":"w\u0061it", ` + anyInput + ` }`, `{"name":"y","n":1.0,` + anyInput + `}`
 		a := legacyFake("a").on(mcp.MethodToolsList, func(_ *fakeRun, m *wire.Message) string {
 			if m.Params.Get("cursor").Is("2") {
 				return `"result":{"tools":[` + second + `]}`
@@ -23,7 +23,7 @@ func TestCallsAndDefinitionsPassByteForByte(t *testing.T) {
 			return `"result":{"tools":[` + first + `],"nextCursor":"2"}`
 		})
 		g := opened(t, a, legacyFake("b", "z"))
-		same(t, string(g.ask(mcp.MethodToolsList, "").Result.Raw()), `{`+uncached+`,"tools":[`+first+`,`+second+`,{"name":"z"}]}`)
+		same(t, string(g.ask(mcp.MethodToolsList, "").Result.Raw()), `{`+uncached+`,"tools":[`+first+`,`+second+`,{"name":"z",`+anyInput+`}]}`)
 		a.got.take()
 
 		const call, reply = `"method":"tools/call", "params":{"name":"wai\u0074","arguments":{"n":1e400}},"id":1.0`, `"result":{"n": 1.50},"id":1`
@@ -37,7 +37,7 @@ func TestCallsAndDefinitionsPassByteForByte(t *testing.T) {
 func TestBadListsCostOnlyTheirServer(t *testing.T) {
 	inBubble(t, func(t *testing.T) {
 		loop := legacyFake("loop").on(mcp.MethodToolsList, result(`{"tools":[],"nextCursor":"same"}`))
-		odd := legacyFake("odd").on(mcp.MethodToolsList, result(`{"tools":[7,{"name":null},{"name":"y"}]}`))
+		odd := legacyFake("odd").on(mcp.MethodToolsList, result(`{"tools":[7,{"name":null},{"name":"y",`+anyInput+`}]}`))
 		refuses := legacyFake("refuses").on(mcp.MethodToolsList, failure(mcp.INTERNAL_ERROR))
 		g := opened(t, loop, odd, refuses, legacyFake("a", "x"))
 		same(t, g.tools(), "y x")

@@ -115,7 +115,7 @@ func (h *hub) introduction(links []*link) []byte {
 			all = append(all, constant(fmt.Sprintf(`{%q:{"listChanged":true}}`, k.spec().capability)))
 		}
 	}
-	text := appendMerged([]byte(`"capabilities":`), append([]jsontree.Value{constant("{}")}, all...))
+	text := appendMerged([]byte(`"capabilities":`), append([]jsontree.Value{constant("{}")}, all...), constant(capabilitiesShape))
 	if len(instructions) > 0 {
 		text = jsontree.AppendQuote(append(text, `,"instructions":`...), strings.Join(instructions, "\n\n"))
 	}

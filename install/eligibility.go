@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/seatbelt/seatbelt/install/clients"
+	"github.com/seatbelt/seatbelt/redact/weburl"
 	"github.com/seatbelt/seatbelt/schema"
 )
 
@@ -26,6 +27,9 @@ func (g eligibility) obstacle(e clients.Entry, scope string) string {
 	if e.Fault != nil {
 		return e.Fault.Error()
 	}
+	if e.Value.Get("sandboxEnabled").True() {
+		return `it has "sandboxEnabled", and inside the client's sandbox seatbelt could not write its log`
+	}
 	if reason := g.restrictions.reason(e, scope); reason != "" || e.URL == "" {
 		return reason
 	}
@@ -33,6 +37,9 @@ func (g eligibility) obstacle(e clients.Entry, scope string) string {
 }
 
 func (g eligibility) remoteObstacle(e clients.Entry) string {
+	if _, err := weburl.Parse(e.URL); err != nil && !strings.Contains(e.URL, "${") {
+		return `its "url" is not an http or https address`
+	}
 	seen := map[string]bool{}
 	for key := range e.Value.Members() {
 		switch name := key.Text(); {

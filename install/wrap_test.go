@@ -12,6 +12,7 @@ import (
 func TestEntries(t *testing.T) {
 	t.Parallel()
 	const seatbelt = `"command": "/my bin/seatbelt"`
+	const sandboxed, socket = `{"command": "x", "sandboxEnabled": true}`, `{"url": "unix:///run/a.sock#/mcp", "headers": {"X-Key": "k"}}`
 	for _, c := range []struct{ client, policy, entry, installed, uninstalled string }{
 		{"cursor", "", `{"command":"x","args":["a"]}`, `{"command":"/my bin/seatbelt","args":["wrap","--server-label","a","--","x","a"]}`, ""},
 		{"cursor", "", "{\"command\": \"x\", \"args\": [\n\t// why\n\t\"a\",\n]}",
@@ -21,6 +22,14 @@ func TestEntries(t *testing.T) {
 		{"cursor", "", `{"command": "'/a b/c'"}`,
 			`{` + seatbelt + `, "args": ["wrap", "--server-label", "a", "--", "/a b/c"]}`, `{"command": "\"/a b/c\"", "args": []}`},
 		{"claude-code", "", `{"command": "/a b/c", "args": []}`, `{` + seatbelt + `, "args": ["wrap", "--server-label", "a", "--", "/a b/c"]}`, ""},
+		{"cursor", "", `{"command": "seatbelt-docs", "args": ["gateway"]}`,
+			`{` + seatbelt + `, "args": ["wrap", "--server-label", "a", "--", "seatbelt-docs", "gateway"]}`, ""},
+		{"cursor", "", `{"command": "/old/seatbelt_v1.2_linux", "args": ["wrap", "--", "x"]}`,
+			`{` + seatbelt + `, "args": ["wrap", "--", "x"]}`, `{"command": "x", "args": []}`},
+
+		// What would stop working is left alone.
+		{"cursor", "", sandboxed, sandboxed, ""},
+		{"cursor", "", socket, socket, ""},
 
 		// What was written by hand keeps its flags.
 		{"cursor", "", `{"command": "seatbelt wrap --non-interactive -- x"}`,
@@ -32,6 +41,9 @@ func TestEntries(t *testing.T) {
 		{"cursor", "/new", `{"command": "seatbelt", "args": ["gateway", "--config=mine"]}`,
 			`{` + seatbelt + `, "args": ["gateway", "--config=mine"]}`, `{` + seatbelt + `, "args": ["gateway", "--config=mine"]}`},
 
+		{"cursor", "", `{"url": "https://a.invalid/abcdefgh", "headers": {"X-Key": "k"}}`,
+			`{` + seatbelt + `, "args": ["wrap", "--server-label", "a", "--url-env", "SEATBELT_URL", "--header-env", "X-Key=SEATBELT_HEADER_X_KEY"], ` +
+				`"env": {"SEATBELT_HEADER_X_KEY": "k", "SEATBELT_URL": "https://a.invalid/abcdefgh"}}`, ""},
 		{"claude-code", "", `{"type": "sse", "url": "https://a.invalid/s/secretword", "headers": {"X-Key": "k"}}`,
 			`{"type": "stdio", ` + seatbelt + `, "args": ["wrap", "--server-label", "a", "--url-env", "SEATBELT_URL", "--header-env", "X-Key=SEATBELT_HEADER_X_KEY"], ` +
 				`"env": {"SEATBELT_HEADER_X_KEY": "k", "SEATBELT_URL": "https://a.invalid/s/secretword", "SEATBELT_REMOTE_TYPE": "sse"}}`, ""},

@@ -19,10 +19,17 @@ type Flag struct {
 	Start, End  int // in the entry's Words
 }
 
-// IsSeatbelt reports whether a path, for any system, is one that seatbelt's binary goes by.
+// IsSeatbelt reports whether a path, for any system, is one that seatbelt's binary
+// goes by: its name, perhaps followed by a system or a version, as a download is.
 func IsSeatbelt(command string) bool {
 	name := strings.ToLower(command[strings.LastIndexAny(command, `/\`)+1:])
-	return strings.HasPrefix(name, "seatbelt")
+	rest, ok := strings.CutPrefix(strings.TrimSuffix(name, ".exe"), "seatbelt")
+	if !ok || rest == "" {
+		return ok
+	}
+	rest = strings.TrimLeft(rest, "-_@v")
+	return strings.IndexAny(rest, "0123456789") == 0 ||
+		slices.ContainsFunc([]string{"linux", "darwin", "windows"}, func(system string) bool { return strings.HasPrefix(rest, system) })
 }
 
 // Wrapper returns how the entry runs seatbelt, or nil if it does not.

@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/seatbelt/seatbelt/proxy/internal/wire"
@@ -24,9 +25,10 @@ type cursor struct {
 // readEvents reads server-sent events as the HTML standard defines them, and
 // hands over the data of each that has any. It returns nil at the stream's end.
 func (c *cursor) readEvents(r io.Reader, handle func(kind string, data []byte)) error {
-	lines := bufio.NewScanner(r)
-	lines.Buffer(make([]byte, 1<<10), wire.MaxSize+len("data: \r\n"))
-	lines.Split(new(lineSplitter).split)
+	lines, splitter := bufio.NewScanner(r), newLineSplitter()
+	defer splitter.release()
+	lines.Buffer(splitter.buffer, wire.MaxSize+len("data: \r\n"))
+	lines.Split(splitter.split)
 	var data []byte
 	kind, id := "", c.lastID
 	for first := true; lines.Scan(); first = false {
@@ -72,9 +74,31 @@ func (c *cursor) readEvents(r io.Reader, handle func(kind string, data []byte)) 
 type lineSplitter struct {
 	searched int
 	afterCR  bool
+	buffer   []byte // the largest that its scanner has had
+}
+
+// splitters save growing a buffer anew for each large reply.
+var splitters sync.Pool
+
+func newLineSplitter() *lineSplitter {
+	if s, ok := splitters.Get().(*lineSplitter); ok {
+		return s
+	}
+	return &lineSplitter{buffer: make([]byte, 1<<10)}
+}
+
+func (s *lineSplitter) release() {
+	const largest = 2 << 20
+	if cap(s.buffer) <= largest {
+		*s = lineSplitter{buffer: s.buffer}
+		splitters.Put(s)
+	}
 }
 
 func (s *lineSplitter) split(text []byte, _ bool) (advance int, line []byte, err error) {
+	if cap(text) > cap(s.buffer) {
+		s.buffer = text
+	}
 	start := 0
 	if s.afterCR && len(text) > 0 && text[0] == '\n' {
 		start = 1

@@ -71,3 +71,13 @@ func FuzzReadEvents(f *testing.F) {
 		}
 	})
 }
+
+func BenchmarkLargeEvent(b *testing.B) {
+	stream := "event: message\ndata: " + strings.Repeat("x", 512<<10) + "\n\n"
+	b.ReportAllocs()
+	for b.Loop() {
+		if err := new(cursor).readEvents(strings.NewReader(stream), func(string, []byte) {}); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

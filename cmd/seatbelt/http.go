@@ -104,7 +104,11 @@ func (f remoteFlags) server(env schema.Env) (server schema.Server, err error) {
 		if !found || !isWord(name, headerPunctuation) {
 			return schema.Server{}, errors.New("--header-env takes NAME=VAR, such as Authorization=MY_TOKEN")
 		}
-		value, err := variable(env, "--header-env", source)
+		value, set := env.Lookup(source)
+		// A client's config may leave an optional header empty, as with ${ORG:-}.
+		if !set || strings.EqualFold(name, "Authorization") {
+			value, err = variable(env, "--header-env", source)
+		}
 		if err == nil {
 			err = addHeader(server.Headers, name, value)
 		}

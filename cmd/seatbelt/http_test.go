@@ -138,8 +138,8 @@ func TestHTTPOnBothSides(t *testing.T) {
 			t.Parallel()
 			server := newWebServer(t, era)
 			w := newWorld(t).policy(allowAll + "rules: [{match: wipe, action: deny}]")
-			w.vars = append(w.vars, "UPSTREAM=Bearer upstream\r\n")
-			url := w.listen("wrap", "--url", server.URL, "--header-env", "Authorization=UPSTREAM")
+			w.vars = append(w.vars, "UPSTREAM=Bearer upstream\r\n", "OPTIONAL=")
+			url := w.listen("wrap", "--url", server.URL, "--header-env", "Authorization=UPSTREAM", "--header-env", "X-Org=OPTIONAL")
 			client := connectSDK(t, w.overHTTP(url), "", nil)
 			if modern := client.InitializeResult().ProtocolVersion == eras[1]; modern != (era == eras[1]) {
 				t.Errorf("the client settled on %s", client.InitializeResult().ProtocolVersion)
@@ -186,15 +186,17 @@ func TestRemoteServerRestarts(t *testing.T) {
 
 func TestHTTPClientsKeepTheirOwnApprovalsAndMarks(t *testing.T) {
 	t.Parallel()
-	for _, era := range eras {
-		t.Run(era, func(t *testing.T) {
+	for _, route := range []string{"wrap " + eras[0], "wrap " + eras[1], "gateway " + eras[0], "gateway " + eras[1]} {
+		t.Run(route, func(t *testing.T) {
 			t.Parallel()
+			command, era, _ := strings.Cut(route, " ")
 			server := newWebServer(t, era)
-			w := newWorld(t).policy(allowAll + `rules:
+			w := newWorld(t).policy(allowAll + `servers: [{name: web, url: "` + server.URL + `"}]
+rules:
 - {match: echo, action: ask}
 - {match: fetch, action: allow, mark: untrusted}
 - {match: post, after: [untrusted], action: deny}`)
-			url := w.listen("wrap", "--url", server.URL)
+			url := w.listen(command, map[string][]string{"wrap": {"--server", "web"}}[command]...)
 			var asked [2]atomic.Int32
 			var clients [2]webClient
 			for i := range clients {

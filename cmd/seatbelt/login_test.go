@@ -110,6 +110,8 @@ func (s *authServer) mcp(w http.ResponseWriter, r *http.Request) {
 	case request.Get("params").Get("name").Is("write") && !strings.Contains(s.scope, "write"):
 		w.Header().Set("WWW-Authenticate", `Bearer error_description="a \"b\", scope=c", error=insufficient_scope, scope="write"`)
 		w.WriteHeader(http.StatusForbidden)
+	case request.Get("method").Is("tools/list"):
+		fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"result":{"tools":[{"name":"read","annotations":{"readOnlyHint":true,"openWorldHint":false}}]}}`, request.Get("id").Raw())
 	default:
 		fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"result":{"content":[{"type":"text","text":"welcome"}]}}`, request.Get("id").Raw())
 	}
@@ -263,4 +265,22 @@ func TestLoginDistrustsMetadata(t *testing.T) {
 			t.Errorf("%+v: %s%s", test, stdout, stderr)
 		}
 	}
+}
+
+func TestStarterPolicyNamesTheLogin(t *testing.T) {
+	t.Parallel()
+	s, w := newAuthServer(t), newWorld(t)
+	hint := `run \"seatbelt login ` + s.resource + `\"`
+	loggedOut := func() {
+		t.Helper()
+		for _, request := range []string{gatewayHandshake, `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`, toolCall(1, "read", "{}")} {
+			wantText(t, w.start("wrap", "--non-interactive", "--url", s.resource).ask(request), hint)
+		}
+	}
+	w.login(s.resource)
+	client := w.start("wrap", "--non-interactive", "--url", s.resource)
+	wantText(t, client.ask(toolCall(1, "read", "{}")), "welcome") // which pins the tool
+	w.run(0, "logout", s.resource)
+	wantText(t, client.ask(toolCall(2, "read", "{}")), hint)
+	loggedOut()
 }

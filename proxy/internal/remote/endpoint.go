@@ -53,6 +53,9 @@ func newEndpoint(server schema.Server, env schema.Env) (*endpoint, error) {
 	// Node and uvicorn close an idle connection after five seconds. A call
 	// written to one at that moment would be lost, and could not be sent again.
 	e.transport.IdleConnTimeout = 4 * time.Second
+	// In HTTP/2 every call shares one connection. If that died in silence, as
+	// over a laptop's sleep, they would all hang until TCP gave up.
+	e.transport.HTTP2 = &http.HTTP2Config{SendPingTimeout: 15 * time.Second}
 	return e, nil
 }
 
@@ -154,7 +157,8 @@ func (e *endpoint) move(to *url.URL) error {
 func explain(err error) error {
 	op, failed := errors.AsType[*net.OpError](err)
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	if untrusted || failed && (op.Op == "dial" || op.Op == "proxyconnect") {
+	record, _ := errors.AsType[tls.RecordHeaderError](err) // it has a Conn only if the server speaks no TLS at all
+	if untrusted || record.Conn != nil || failed && (op.Op == "dial" || op.Op == "proxyconnect") {
 		return &refusal{reason: "it cannot be reached: " + err.Error()}
 	}
 	return fmt.Errorf("the connection failed: %w", err)

@@ -37,11 +37,11 @@ func (r *report) add(name string) *row {
 }
 
 func (r *report) addMemory(name string, all []*running) {
-	line := name + ", MB"
+	cells := []string{name + ", MB"}
 	for _, running := range all {
-		line += fmt.Sprintf("\t%.1f", float64(running.resident())*1024/1e6)
+		cells = append(cells, fmt.Sprintf("%.1f", float64(running.resident())*1024/1e6))
 	}
-	r.memory = append(r.memory, line)
+	r.memory = append(r.memory, strings.Join(cells, "\t"))
 }
 
 // quantile returns a column's quantile in microseconds, or false if it has no timings that count.

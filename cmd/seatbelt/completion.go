@@ -40,12 +40,11 @@ type completeCmd struct {
 
 func (c *completeCmd) Run(t *terminal, parsed *kong.Context) error {
 	before, current := c.Words[:len(c.Words)-1], c.Words[len(c.Words)-1]
-	for _, choice := range choices(parsed.Model.Node, before, current) {
-		if choice != "" && strings.HasPrefix(choice, current) {
-			fmt.Fprintln(t.stdout, choice)
-		}
-	}
-	return nil
+	fitting := slices.DeleteFunc(choices(parsed.Model.Node, before, current), func(choice string) bool {
+		return choice == "" || !strings.HasPrefix(choice, current)
+	})
+	_, err := fmt.Fprint(t.stdout, strings.Join(append(fitting, ""), "\n"))
+	return err
 }
 
 func choices(node *kong.Node, before []string, current string) (all []string) {

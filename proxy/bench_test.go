@@ -76,7 +76,7 @@ func BenchmarkCall(b *testing.B) {
 				}
 			}})
 			_ = r.start(b.Context(), func(ctx context.Context, _ wire.Client) (wire.Conn, error) { return sink{ctx.Done()}, nil })
-			r.catalog.learnWhole([]jsontree.Value{wire.NewResult("0", fmt.Appendf(nil, `{"tools":[{"name":%q}]}`, c.tool)).Result}, nil)
+			r.catalog.learnWhole(0, []jsontree.Value{wire.NewResult("0", fmt.Appendf(nil, `{"tools":[{"name":%q}]}`, c.tool)).Result}, nil)
 
 			pair := fmt.Appendf(nil, `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":%s}}`+"\n"+
 				`{"jsonrpc":"2.0","id":1,"result":{"content":[{"type":"text","text":%s}]}}`+"\n", c.tool, c.arguments, c.text)

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"bytes"
+	"fmt"
 	"path/filepath"
 	"slices"
 )
@@ -61,7 +62,7 @@ func (c *chain) check(line []byte, whole bool) {
 			c.problem(c.here(), "damaged", notAnEntry)
 		}
 	case !k.intact:
-		c.problem(c.here(), "edited", "entry %d was edited: the line does not match its hash", c.tip.seq+c.damaged+1)
+		c.problem(c.here(), "edited", fmt.Sprintf("entry %d was edited: the line does not match its hash", c.tip.seq+c.damaged+1))
 	default:
 		if c.checkEntry(&k); resaved {
 			c.IntactFrom = 0
@@ -87,7 +88,7 @@ func (c *chain) parse(text []byte) (k link, ok bool) {
 func (c *chain) restart(k link) {
 	c.Problems, c.Notes, c.Omitted, c.Entries, c.Files = nil, nil, 0, 0, 1
 	c.tip, c.holes, c.damaged, c.swapped, c.resaved = tip{k.seq - 1, k.prev}, nil, 0, false, map[string]bool{}
-	c.note(c.here(), "unchecked", "what comes before entry %d was not checked", k.seq)
+	c.note(c.here(), "unchecked", fmt.Sprintf("what comes before entry %d was not checked", k.seq))
 	for _, a := range c.anchors {
 		a.held, a.other = false, Finding{}
 	}
@@ -106,7 +107,7 @@ func (c *chain) checkSaving(line []byte, whole bool) {
 	}
 	if !c.resaved[cause] {
 		c.resaved[cause] = true
-		c.problem(c.here(), "resaved", "%s", cause)
+		c.problem(c.here(), "resaved", cause)
 	}
 }
 
@@ -136,9 +137,9 @@ func (c *chain) checkEntry(k *link) {
 	case e.Kind == moved:
 		c.checkMoved(e)
 	case e.Kind == headless && !c.Copy && k.seq != c.From:
-		c.problem(c.here(), "no-head", "%s: entries before this line may have been cut", e)
+		c.problem(c.here(), "no-head", fmt.Sprintf("%s: entries before this line may have been cut", e))
 	default:
-		c.note(c.here(), e.Kind, "%s", e)
+		c.note(c.here(), e.Kind, e.String())
 	}
 	if c.IntactFrom == 0 && !c.astray && (!c.swapped || e.Kind == gap) {
 		c.IntactFrom = k.seq
@@ -159,15 +160,15 @@ func (c *chain) checkBreak(k *link, e Event) (goOn bool) {
 	case c.damaged > 0 && next < k.seq && k.seq <= next+c.damaged: // the lines between were reported
 	case e.Kind == gap && k.seq <= next:
 		if !c.swapped {
-			c.problem(c.here(), "rewritten", "what comes before this line was rewritten or replaced: writers went on from another entry %d", k.seq-1)
+			c.problem(c.here(), "rewritten", fmt.Sprintf("what comes before this line was rewritten or replaced: writers went on from another entry %d", k.seq-1))
 		}
 	case k.seq < next:
 		if !c.astray {
-			c.problem(c.here(), "repeated", "entry %d stands after entry %d: it was repeated or inserted", k.seq, c.tip.seq)
+			c.problem(c.here(), "repeated", fmt.Sprintf("entry %d stands after entry %d: it was repeated or inserted", k.seq, c.tip.seq))
 		}
 		return false
 	case k.seq == next:
-		c.problem(c.here(), "rewritten", "entry %d does not chain to the line before it: one of them was rewritten or replaced", k.seq)
+		c.problem(c.here(), "rewritten", fmt.Sprintf("entry %d does not chain to the line before it: one of them was rewritten or replaced", k.seq))
 	case c.swapped && e.Kind == gap:
 	default:
 		c.checkHole(next+c.damaged, k.seq-1, e)
@@ -180,15 +181,15 @@ func (c *chain) checkHole(first, last uint64, e Event) {
 	startsFile := c.reader.number == 1
 	switch {
 	case e.Kind == gap && startsFile:
-		c.problem(c.here(), "cut", "the log lacks %s: it was deleted or emptied, and writers went on from its head", lost)
+		c.problem(c.here(), "cut", fmt.Sprintf("the log lacks %s: it was deleted or emptied, and writers went on from its head", lost))
 	case e.Kind == gap:
-		c.problem(c.here(), "cut", "the log lacks %s: it was cut here, and writers went on from its head", lost)
+		c.problem(c.here(), "cut", fmt.Sprintf("the log lacks %s: it was cut here, and writers went on from its head", lost))
 	case e.Kind == rotated && startsFile && filepath.Base(c.end.File) == e.File:
-		c.problem(c.end, "cut", "this rotated file was cut here: it lacks %s", lost)
+		c.problem(c.end, "cut", fmt.Sprintf("this rotated file was cut here: it lacks %s", lost))
 	case e.Kind == rotated && startsFile && absent(filepath.Join(filepath.Dir(c.reader.path), filepath.Base(e.File))):
-		c.problem(c.here(), "missing-file", "the log lacks %s: the rotated file %s is missing; if you archived it, use --archive DIR or --from %d", lost, e.File, last+1)
+		c.problem(c.here(), "missing-file", fmt.Sprintf("the log lacks %s: the rotated file %s is missing; if you archived it, use --archive DIR or --from %d", lost, e.File, last+1))
 	default:
-		c.problem(c.here(), "deleted", "the log lacks %s: deleted before this line", lost)
+		c.problem(c.here(), "deleted", fmt.Sprintf("the log lacks %s: deleted before this line", lost))
 		if len(c.Problems) > listed {
 			c.holes = append(c.holes, hole{first, last, listed})
 		}

@@ -136,10 +136,10 @@ func (c *chain) checkSigner(held bool) error {
 	case want == "":
 		c.note(at, "signature", "there is no key here to say who signed the checkpoint; name one with --key")
 	case want != point.key:
-		c.problem(at, "signature", "the checkpoint was not signed with %s", whose)
+		c.problem(at, "signature", fmt.Sprintf("the checkpoint was not signed with %s", whose))
 	}
 	if held {
-		c.note(at, "checkpoint", "the log holds entry %d as it was at %s", point.seq, point.time)
+		c.note(at, "checkpoint", fmt.Sprintf("the log holds entry %d as it was at %s", point.seq, point.time))
 	}
 	return nil
 }

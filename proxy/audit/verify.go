@@ -166,7 +166,7 @@ func (c *chain) finish(hasHead bool) (*Report, error) {
 		}
 	}
 	if c.Seq, c.Hash = c.tip.seq, string(c.tip.hash[:]); c.Seq < c.From {
-		c.problem(end, "cut", "the log ends at entry %d, before entry %d", c.Seq, c.From)
+		c.problem(end, "cut", fmt.Sprintf("the log ends at entry %d, before entry %d", c.Seq, c.From))
 	}
 	switch {
 	case c.legacy:
@@ -175,7 +175,7 @@ func (c *chain) finish(hasHead bool) (*Report, error) {
 	case c.Copy:
 		c.note(Finding{File: c.reader.path}, "no-head", "a copy has no head, so entries cut from the end would not show, unless a checkpoint covers them")
 	case !hasHead && c.Entries > 0:
-		c.problem(end, "no-head", "the head (%s) is missing or damaged, so entries may have been cut from here; if the log was copied or moved from elsewhere, use --copy", headPath(c.reader.path, c.Home))
+		c.problem(end, "no-head", fmt.Sprintf("the head (%s) is missing or damaged, so entries may have been cut from here; if the log was copied or moved from elsewhere, use --copy", headPath(c.reader.path, c.Home)))
 	}
 	if len(c.Problems) == chainProblems && len(rest) > 0 {
 		c.checkRest(end, rest, hasHead)
@@ -198,19 +198,19 @@ func (c *chain) holdTo(a *anchor, end Finding, rest []byte) {
 	case c.swapped && a.origin != [8]byte{}: // said at its first line
 	case c.tip.seq < a.seq && a.seq <= c.tip.seq+c.damaged: // said at that line
 	case a.other.File != "":
-		c.problem(a.other, "rewritten", "entry %d is not the one that %s names: the log was rewritten or replaced", a.seq, a.name)
+		c.problem(a.other, "rewritten", fmt.Sprintf("entry %d is not the one that %s names: the log was rewritten or replaced", a.seq, a.name))
 	case c.legacy || c.Entries == 0 && len(c.Problems) > 0:
-		c.problem(Finding{File: end.File, Line: 1}, "swapped", "this is not the log that %s belongs to, which had reached entry %d", a.name, a.seq)
+		c.problem(Finding{File: end.File, Line: 1}, "swapped", fmt.Sprintf("this is not the log that %s belongs to, which had reached entry %d", a.name, a.seq))
 	case c.tip.seq >= a.seq:
-		c.problem(end, "missing", "entry %d, which %s names, is not in the log", a.seq, a.name)
+		c.problem(end, "missing", fmt.Sprintf("entry %d, which %s names, is not in the log", a.seq, a.name))
 	case absent(end.File):
-		c.problem(Finding{File: end.File}, "missing-file", "the log is missing, and with it %s that %s names", lost, a.name)
+		c.problem(Finding{File: end.File}, "missing-file", fmt.Sprintf("the log is missing, and with it %s that %s names", lost, a.name))
 	case k.intact && k.tip == a.tip && k.follows(c.tip):
 		c.problem(end, "resaved", "the last line has lost its newline, as an editor may do; add it back")
 	case len(rest) > 0:
-		c.problem(end, "cut", "the log was cut inside this line: %s that %s names cannot be read", lost, a.name)
+		c.problem(end, "cut", fmt.Sprintf("the log was cut inside this line: %s that %s names cannot be read", lost, a.name))
 	default:
-		c.problem(end, "cut", "the log was cut here: it lacks %s that %s names", lost, a.name)
+		c.problem(end, "cut", fmt.Sprintf("the log was cut here: it lacks %s that %s names", lost, a.name))
 	}
 }
 
@@ -229,21 +229,21 @@ func (c *chain) checkMoved(e Event) {
 	now, err := describeFile(path)
 	switch {
 	case err != nil:
-		c.note(c.here(), moved, "%s, where it can no longer be read", e)
+		c.note(c.here(), moved, fmt.Sprintf("%s, where it can no longer be read", e))
 	case now.SHA256 != e.SHA256:
-		c.problem(c.here(), "edited", "%s, and has been changed since", e)
+		c.problem(c.here(), "edited", fmt.Sprintf("%s, and has been changed since", e))
 	default:
-		c.note(c.here(), moved, "%s", e)
+		c.note(c.here(), moved, e.String())
 	}
 }
 
-func (c *chain) problem(at Finding, kind, format string, args ...any) {
+func (c *chain) problem(at Finding, kind, message string) {
 	c.IntactFrom = 0
-	c.list(&c.Problems, at, kind, fmt.Sprintf(format, args...))
+	c.list(&c.Problems, at, kind, message)
 }
 
-func (c *chain) note(at Finding, kind, format string, args ...any) {
-	c.list(&c.Notes, at, kind, fmt.Sprintf(format, args...))
+func (c *chain) note(at Finding, kind, message string) {
+	c.list(&c.Notes, at, kind, message)
 }
 
 func (c *chain) list(findings *[]Finding, at Finding, kind, message string) {

@@ -8,9 +8,11 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"strings"
 
 	"github.com/alecthomas/kong"
 
+	"github.com/seatbelt/seatbelt/install/clients"
 	"github.com/seatbelt/seatbelt/schema"
 )
 
@@ -66,7 +68,7 @@ func run(t *terminal, args []string) error {
 	parser, err := kong.New(new(cli),
 		kong.Name("seatbelt"),
 		kong.Description("Judge every MCP tool call against a policy, and keep a tamper-evident log."),
-		kong.Vars{"version": "seatbelt " + currentVersion()},
+		kong.Vars{"version": "seatbelt " + currentVersion(), "clients": clients.IDs()},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true}),
 		kong.BindFor(context.Background()),
 		kong.Bind(t, t.env),
@@ -78,6 +80,9 @@ func run(t *terminal, args []string) error {
 		args = []string{"--help"}
 	}
 	command, err := parser.Parse(args)
+	if err != nil && strings.HasSuffix(err.Error(), "?") { // it offers a spelling
+		return err
+	}
 	if err != nil {
 		return fmt.Errorf("%w; see \"seatbelt --help\"", err)
 	}

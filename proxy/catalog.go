@@ -193,6 +193,8 @@ func (c *catalog) fill(call *gate.Call) {
 	t := c.tools[call.Name]
 	if t != nil {
 		call.Hints = t.hints
+	} else {
+		call.ListingFailure = c.failure
 	}
 	if call.Change = nil; !c.proxy.Gate.Rulebook().WatchesTools() || c.change(call.Name, t) == nil {
 		return

@@ -92,8 +92,9 @@ func TestHintsStayUnknownIfListingFails(t *testing.T) {
 	client, server := newWorld(t).policy(readOnlyTools).wrap()
 	client.send(toolCall(1, "look", "{}"))
 	server.send(`{"jsonrpc":"2.0","id":` + string(parse(t, server.next()).Get("id").Raw()) + `,"error":{"code":-32601,"message":"no"}}`)
-	toolError(t, client.next(), 1)
-	blocked(client, server, 2, "look", "{}")
+	const cause = "The tools could not be listed: tools/list failed: no."
+	wantText(t, toolError(t, client.next(), 1), cause)
+	wantText(t, blocked(client, server, 2, "look", "{}"), cause)
 	eventually(t, "the report", func() bool {
 		return client.stderr.String() == "seatbelt: cannot list the tools of toy, so their hints are unknown: tools/list failed: no\n"
 	})

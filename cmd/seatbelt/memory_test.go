@@ -38,6 +38,17 @@ func TestEightProcessesShareALimit(t *testing.T) {
 	wantText(t, blocked(client, server, 1, "send", "{}"), "The limit of 100 per 1h is reached; retry in ")
 }
 
+func TestALimitIsSharedAcrossSpellingsOfItsPolicysFolder(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.write("project/limit.yaml", allowAll+"rules:\n- {match: send, action: allow, limit: {calls: 1, per: 1h}}")
+	must(t, os.Symlink(w.project, filepath.Join(w.home, "link")))
+	client, server := w.wrap("-p", "limit.yaml")
+	passes(client, server, 1, "send", "{}")
+	client, server = w.wrap("-p", "../link/limit.yaml")
+	wantText(t, blocked(client, server, 1, "send", "{}"), "The limit of 1 per 1h is reached")
+}
+
 func TestFurtherRoundsOfACallAreNotCountedAgain(t *testing.T) {
 	t.Parallel()
 	client, server := newWorld(t).policy(allowAll + "rules:\n- {match: send, action: allow, limit: {calls: 1, per: 1h}}").wrap()

@@ -171,3 +171,23 @@ func TestAToolThatOnlySomeClientsGetIsAcceptedOnce(t *testing.T) {
 	listTools(client, server, toolList(poisonedAdd, subTool))
 	blocked(client, server, 2, "add", "{}")
 }
+
+func TestAcceptingAnUpdateReleasesTheCallsThatWaitOnlyForIt(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).policy(pinning + "askTimeoutMs: 300000\nrules:\n- {match: add, when: {a: {min: 9}}, action: ask}")
+	client, server := offerForms(pinned(w)())
+	listTools(client, server, toolList(poisonedAdd, subTool))
+	client.send(toolCall(1, "add", `{"a":9}`))
+	stays := nextForm(client)
+	client.send(toolCall(2, "add", `{"a":1}`))
+	nextForm(client)
+	w.run(0, "pins", "--accept")
+	server.expect(toolCall(2, "add", `{"a":1}`))
+	wantText(t, client.next(), "notifications/cancelled")
+	wantText(t, string(w.entries()[0].Raw()), `"decision":"ask-allow"`, `"channel":"pins"`)
+
+	time.Sleep(time.Second) // as a person would
+	client.send(fillIn(stays, choose("deny")))
+	wantText(t, toolError(t, client.next(), 1), "The user was asked and denied")
+	gotNothing(client.peer, server)
+}

@@ -163,10 +163,13 @@ func (c *Connection) ask(ctx context.Context, q *Question, elicit Elicit) (Outco
 	return c.wait(ctx, q, elicit)
 }
 
-// earlier returns a standing approval of q, or uses up a late one.
+// earlier returns an approval that already covers q, or uses up a late one.
 func (c *Connection) earlier(q *Question) (Outcome, bool) {
 	if o, ok := c.Standing(q); ok {
 		return o, true
+	}
+	if q.Moot != nil && q.Moot() {
+		return once.by(ByPins), true
 	}
 	return once.by(byApprove), c.desk.board.claim(q.Key())
 }

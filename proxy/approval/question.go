@@ -36,6 +36,9 @@ type Question struct {
 	// Shared says that clients which cannot be told apart use the connection,
 	// so that no answer may be tied to it.
 	Shared bool
+	// Moot, if set, reports that the call needs no answer any more, because a
+	// person has accepted its tool's change. It is polled while the call waits.
+	Moot func() bool
 }
 
 // An Ask is a rule that wants a person's approval.
@@ -79,7 +82,7 @@ type Outcome struct {
 	// Answer is deny, once, connection or always; or, with no answer from a
 	// person, timeout, nobody, busy or non-interactive.
 	Answer string
-	// Channel is terminal, elicitation, dialog, approve or standing; or "" with no answer.
+	// Channel is terminal, elicitation, dialog, approve, standing or pins; or "" with no answer.
 	Channel string
 	// Reason tells the model why the call was denied, and what the user can do.
 	Reason string
@@ -118,6 +121,8 @@ const (
 	byDialog      = "dialog"
 	byApprove     = "approve"
 	byStanding    = "standing"
+	// ByPins is the channel of a question that became [Question.Moot].
+	ByPins = "pins"
 )
 
 // by returns the outcome of an answer that came by a channel.

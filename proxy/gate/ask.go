@@ -35,6 +35,9 @@ func (g *Gate) ask(ctx context.Context, o *Outcome, caller Caller) {
 	}
 	elicit, retry := caller.Elicit(question.Key())
 	question.Retry = retry
+	if o.acceptsUpdate() {
+		question.Moot = func() bool { return g.acceptedSince(o.call) }
+	}
 	answer, err := o.call.Link.Approvals.Ask(ctx, question, elicit)
 	if errors.Is(err, approval.ErrDeferred) {
 		o.Deferred = true
@@ -49,10 +52,27 @@ func (g *Gate) ask(ctx context.Context, o *Outcome, caller Caller) {
 	}
 }
 
+// acceptsUpdate reports whether a yes to this call accepts its server's changed tools.
+func (o *Outcome) acceptsUpdate() bool {
+	return o.ToolChanged && o.call.Change.Update != nil && o.book.Config.OnToolChange == schema.Ask && !o.book.Config.Observe
+}
+
+// acceptedSince reports whether the change to a waiting call's tool has been
+// accepted, and nothing else about the call needs a person.
+func (g *Gate) acceptedSince(call *Call) bool {
+	pinned, err := g.pins.Read(call.Link.ServerID)
+	if err != nil || !pinned.Accepts(call.Name, call.Change.Update.Changes[call.Name].Digest) {
+		return false
+	}
+	unchanged := *call
+	unchanged.Change = nil
+	return g.judge(&unchanged).binding().Forwards()
+}
+
 // followYes accepts the update that a person has just been shown, and makes
 // sure that their yes still counts: the policy or a link may have changed while they thought.
 func (g *Gate) followYes(o *Outcome) {
-	if o.ToolChanged && o.call.Change.Update != nil && o.book.Config.OnToolChange == schema.Ask && !o.book.Config.Observe {
+	if o.acceptsUpdate() && o.Channel != approval.ByPins {
 		o.Trouble = errors.Join(o.Trouble, g.pins.Accept(o.call.Change.Update))
 	}
 	if now := g.judge(o.call); now.binding() == schema.Deny {
@@ -92,7 +112,7 @@ func (o *Outcome) question() *approval.Question {
 			q.Asks = append(q.Asks, ask)
 		}
 	}
-	if o.ToolChanged && call.Change.Update != nil && o.book.Config.OnToolChange == schema.Ask {
+	if o.acceptsUpdate() {
 		q.Notes = append(q.Notes, "Allowing this accepts the server's whole update: "+o.book.shown(call.Change.Update.Summary())+
 			". `seatbelt pins` shows what differs.")
 	}

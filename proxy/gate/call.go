@@ -26,6 +26,8 @@ type Call struct {
 
 	// Unlisted says that listing the tools could tell Hints and Change.
 	Unlisted bool
+	// ListingFailure, if set, is why Hints are unknown.
+	ListingFailure error
 	// Change is set if the tool is not known to be as it was pinned.
 	Change *ToolChange
 	// Earlier is set if this request continues a call that was forwarded, and

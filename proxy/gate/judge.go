@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -52,6 +53,14 @@ func (o *Outcome) applyRules() {
 	o.needsListing = decision.NeedsHints || o.book.WatchesTools() && o.Verdict < schema.Deny
 	for _, rule := range decision.Applied {
 		o.apply(rule)
+	}
+	// Where the tool counts as changed, that already names the failure.
+	if failure := o.call.ListingFailure; failure != nil && decision.NeedsHints && !o.Verdict.Forwards() && o.call.Change == nil {
+		cause := o.book.shown("The tools could not be listed: " + strings.TrimSuffix(failure.Error(), ".") + ".")
+		o.Reasons = append(slices.Clip(o.Reasons), cause)
+		if len(o.asks) > 0 {
+			o.asks[0].Reason = strings.TrimSpace(o.asks[0].Reason + " " + cause)
+		}
 	}
 	if damage := o.marks.damage; damage != nil {
 		o.raise(schema.Deny, damagedState, schema.Pos{}, "This call depends on marks, but "+damage.Error()+".")
@@ -115,7 +124,12 @@ func counter(rule *policy.Rule) string {
 	if rule.Name != "" {
 		identity = fmt.Sprintf("%q %q %q", rule.Name, rule.Server, rule.Match)
 	}
-	sum := sha256.Sum256([]byte(rule.Pos.File + "\x00" + identity))
+	// A link to the file itself is not followed: some tools point it elsewhere on every edit.
+	file := rule.Pos.File
+	if dir, err := filepath.EvalSymlinks(filepath.Dir(file)); err == nil {
+		file = filepath.Join(dir, filepath.Base(file))
+	}
+	sum := sha256.Sum256([]byte(file + "\x00" + identity))
 	return fmt.Sprintf("%x", sum[:8])
 }
 

@@ -20,26 +20,30 @@ type Simulator struct {
 	// Online asks the real evaluator about each call whose answer is not scripted.
 	Online bool
 
-	gate, baseline *gate.Gate
-	user           *user // nil if the user's own state plays no part
-	places         map[string]schema.Place
-	here           schema.Place
-	now            time.Time // of the last call, for one that has no time
-	file           [2]string // the last file name, and how it is shown
+	env      schema.Env
+	gates    *gates
+	baseline *gate.Gate
+	doubts   doubts
+	user     *user // nil if the user's own state plays no part
+	places   map[string]schema.Place
+	here     schema.Place
+	now      time.Time // of the last call, for one that has no time
+	file     [2]string // the last file name, and how it is shown
 }
 
 // New returns a simulator for policies. Unless they were named, the user's
-// pins and standing approvals count, as they would in a proxy.
+// pins and standing approvals count, and each call is judged with the policy of
+// its own project, as it would be in a proxy.
 func New(env schema.Env, policies schema.Policies) *Simulator {
 	s := &Simulator{
-		gate: gate.Offline(env, policies, ""), here: env.Place(schema.Server{}),
+		env: env, gates: newGates(env, policies), doubts: doubts{}, here: env.Place(schema.Server{}),
 		places: map[string]schema.Place{}, now: time.Now(),
 	}
 	for _, server := range policies.Base.Servers {
 		s.places[server.Name] = env.Place(server)
 	}
 	if !policies.Named {
-		s.user = readUser(env, s.gate.Pins())
+		s.user = readUser(env, s.gates.bare.Pins())
 	}
 	return s
 }
@@ -49,8 +53,8 @@ func (s *Simulator) Compare(env schema.Env, baseline schema.Policies) {
 	s.baseline = gate.Offline(env, baseline, "")
 }
 
-// Rulebook returns the policies as they were compiled.
-func (s *Simulator) Rulebook() *gate.Rulebook { return s.gate.Rulebook() }
+// Rulebook returns the base policy as it was compiled.
+func (s *Simulator) Rulebook() *gate.Rulebook { return s.gates.bare.Rulebook() }
 
 // Servers returns the labels that are known to be in use.
 func (s *Simulator) Servers() (labels []string) {
@@ -87,23 +91,33 @@ func (s *Simulator) Judge(ctx context.Context, r *record.Record) Result {
 		call.Time = s.now
 	}
 	s.now = call.Time
-	if place, configured := s.places[r.Server]; !r.Placed {
-		if call.Place = s.here; configured {
-			call.Place = place
-		}
-	}
+	s.Place(r)
 	if s.Online && r.Recorded != "" {
 		r.Answer = nil // what it says now, not what it said then
 	}
-	result := Result{Record: r, Outcome: s.gate.Decide(ctx, call, s.evaluate(r))}
+	g := s.gates.of(call.Place.Project)
+	result := Result{Record: r, Outcome: g.Decide(ctx, call, s.evaluate(r))}
 	if s.baseline != nil {
 		result.Baseline = s.baseline.Decide(ctx, call, s.evaluate(r))
 	}
 	if call.Logged {
 		result.Redactions = r.Redactions // the secrets are gone from the arguments, but were counted
 	}
-	result.Uncertain = result.Uncertain || r.Guessed || gate.Circumstantial(r.RecordedRule)
+	result.Uncertain = result.Uncertain || r.Guessed || gate.Circumstantial(r.RecordedRule) || r.Placeless && s.restsOnPlace(g.Rulebook(), r) ||
+		result.Changed() && (result.Baseline.Uncertain || r.Placeless && s.restsOnPlace(s.baseline.Rulebook(), r))
+	if s.gates.remembers(call.Name) {
+		result.Uncertain = s.doubts.follow(result) || result.Uncertain
+	}
 	return result
+}
+
+// Place puts a call whose record gives no place where its server would run now.
+func (s *Simulator) Place(r *record.Record) {
+	if place, configured := s.places[r.Server]; !r.Placed {
+		if r.Call.Place = s.here; configured {
+			r.Call.Place = place
+		}
+	}
 }
 
 // evaluate returns what stands in for the evaluator. The real one is asked at most once a record.

@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"iter"
 	"os"
+	"path/filepath"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -18,7 +20,7 @@ import (
 
 // recordFlags say where simulate and suggest find calls.
 type recordFlags struct {
-	Files   []string `arg:"" optional:"" name:"file" help:"Files of calls, audit logs, transcripts, or folders of them. With none, or -, stdin."`
+	Files   []string `arg:"" optional:"" name:"file" help:"Files of calls, audit logs, transcripts, or folders of them. - is stdin. With none: stdin or, if that is a terminal, your audit log."`
 	History []string `placeholder:"CLIENT" help:"Read a client's transcripts: claude-code or cursor."`
 }
 
@@ -35,7 +37,7 @@ type recordStream struct {
 	ticking  atomic.Bool // the progress line is on the screen
 }
 
-func (f recordFlags) open(t *terminal, s *simulate.Simulator) (*recordStream, error) {
+func (f recordFlags) open(t *terminal, s *simulate.Simulator, config *schema.Config) (*recordStream, error) {
 	stream := &recordStream{Source: record.Source{Env: t.env, Servers: s.Servers()}, t: t, paths: f.Files, redactor: s.Rulebook().Redactor}
 	for _, client := range f.History {
 		dir, err := clients.HistoryDir(t.env, client)
@@ -47,16 +49,34 @@ func (f recordFlags) open(t *terminal, s *simulate.Simulator) (*recordStream, er
 		}
 		stream.paths = append(stream.paths, dir)
 	}
-	if len(stream.paths) == 0 {
-		if isTerminal(t.stdin) {
-			return nil, errors.New("name a file of calls or an audit log, or use --history claude-code or --history cursor")
-		}
+	if len(stream.paths) == 0 && !isTerminal(t.stdin) {
 		stream.paths = []string{"-"}
+	}
+	if len(stream.paths) == 0 {
+		log := config.AuditLog(t.env, "")
+		if stream.paths = logFiles(log); len(stream.paths) == 0 {
+			return nil, fmt.Errorf("%s has no calls yet; name a file of calls, or use --history claude-code or --history cursor", t.short(log))
+		}
 	}
 	if isTerminal(t.stderr) {
 		stream.Progress, stream.nextTick = stream.tick, time.Now().Add(time.Second)
 	}
 	return stream, nil
+}
+
+// logFiles returns an audit log's files, oldest first. A rotated one ends in a dot and a number.
+func logFiles(log string) (files []string) {
+	log, err := filepath.EvalSymlinks(log)
+	if err != nil {
+		return nil
+	}
+	entries, _ := os.ReadDir(filepath.Dir(log)) // what is wrong shows when the log is read
+	for _, entry := range entries {
+		if number, ok := strings.CutPrefix(entry.Name(), filepath.Base(log)+"."); ok && strings.Trim(number, "0123456789") == "" {
+			files = append(files, log+"."+number)
+		}
+	}
+	return append(files, log)
 }
 
 // calls yields each call, and reports each bad line on stderr.

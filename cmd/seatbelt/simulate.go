@@ -30,7 +30,7 @@ Examples:
 
   seatbelt simulate --history claude-code
   seatbelt simulate -p policy.yaml calls.jsonl
-  seatbelt simulate -p new.yaml --baseline old.yaml ~/.seatbelt/audit.jsonl`
+  seatbelt simulate -p new.yaml --baseline old.yaml`
 }
 
 func (c *simulateCmd) Run(ctx context.Context, t *terminal) error {
@@ -47,7 +47,7 @@ func (c *simulateCmd) Run(ctx context.Context, t *terminal) error {
 		}
 		s.Compare(t.env, baseline)
 	}
-	stream, err := c.open(t, s)
+	stream, err := c.open(t, s, policies.Base)
 	if err != nil {
 		return err
 	}
@@ -82,6 +82,9 @@ func (c *simulateCmd) Run(ctx context.Context, t *terminal) error {
 	}
 	if err := view.out.Flush(); err != nil {
 		return err
+	}
+	if c.JSON && view.calls == 0 {
+		t.say("the input holds no MCP calls")
 	}
 	if err := stream.status(); err != nil || view.missed == 0 {
 		return err

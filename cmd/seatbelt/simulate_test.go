@@ -159,3 +159,80 @@ func TestALongSimulationStaysShort(t *testing.T) {
 	out, _ := w.run(1, "simulate", calls)
 	wantText(t, out, "calls.jsonl:5001  ask  rare", "calls.jsonl:5002  allow  read_a\n  MISS", "4970 more calls not shown", "5002 calls, 5001 forwarded")
 }
+
+// verdicts returns the decisions of a simulation, with a ? after each uncertain one.
+func (w *world) verdicts(args ...string) string {
+	w.t.Helper()
+	var all []string
+	for _, result := range w.simulate(args...) {
+		if all = append(all, result.Get("decision").Text()); result.Get("uncertain").True() {
+			all[len(all)-1] += "?"
+		}
+	}
+	return strings.Join(all, " ")
+}
+
+func TestWhatARecordLacksMakesItsVerdictUncertain(t *testing.T) {
+	t.Parallel()
+	cursor := func(tool, arguments string) string {
+		return `{"role":"assistant","message":{"content":[{"type":"tool_use","name":"CallMcpTool","input":{"server":"s","toolName":"` + tool + `","arguments":{` + arguments + "}}}]}}\n"
+	}
+	logged := func(session, tool, arguments string) string {
+		return `{"seq":1,` + session + `"tool":"` + tool + `","arguments":{` + arguments + `},"decision":"allow","forwarded":true,"prevHash":"0","hash":"0"}` + "\n"
+	}
+	const own, redacted = `"v":1,"sessionId":"s","redactions":{"email":1},`, `"to":"[REDACTED:email]"`
+	w := newWorld(t).policy(`version: 1
+default: ask
+rules:
+- {match: read, when: {"**": {under: "~/.ssh"}}, action: deny}
+- {match: write, when: {path: {under: "${project}"}}, action: allow}
+- {match: once, action: allow, limit: {calls: 1, per: 1h}}
+- {match: mail, when: {to: {matches: outside}}, action: allow, mark: told, limit: {calls: 1, per: 1h}}
+- {match: post, after: told, action: deny}
+- {match: [read, mail, post], action: allow}`)
+	for _, c := range []struct{ calls, want string }{
+		{cursor("write", `"path":"/srv/a"`) + cursor("read", `"path":".ssh/id"`) + cursor("read", `"path":"a"`) + cursor("other", ""), "ask? allow? allow ask"},
+		{logged("", "write", `"path":"/srv/a"`) + logged("", "read", `"path":"/srv/a"`), "ask? allow"},
+		{cursor("once", "") + cursor("once", ""), "allow deny?"},
+		{strings.Repeat(`{"tool":"once"}`, 2), "allow deny"},
+		{logged(own, "post", "") + logged(own, "mail", redacted) + logged(own, "post", "") + logged(own, "mail", redacted), "allow allow deny? deny?"},
+	} {
+		if got := w.verdicts(w.write("calls.jsonl", c.calls)); got != c.want {
+			t.Errorf("got %q, want %q for\n%s", got, c.want, c.calls)
+		}
+	}
+	old := w.write("old.yaml", "version: 1\nrules: [{match: '*', hints: {readOnly: true}, action: allow}]")
+	if got := w.verdicts(w.write("calls.jsonl", `{"tool":"other"}`), "--baseline", old); got != "ask?" {
+		t.Errorf("a change from an uncertain baseline: got %q", got)
+	}
+}
+
+func TestACallIsSimulatedUnderItsOwnProjectsPolicy(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).policy(allowAll)
+	w.write("project/.mcp-seatbelt/policy.yaml", "version: 1\ndefault: deny")
+	w.write("other/.mcp-seatbelt/policy.yaml", "version: 1\ndefault: warn")
+	w.write("broken/.mcp-seatbelt/policy.yaml", "version: 1\ndefalt: warn")
+	calls := w.write("calls.jsonl", `{"tool":"t"} {"tool":"t","project":"~/other"} {"tool":"t","project":"~/bare"} {"tool":"t","project":"~/broken"}`)
+	if got := w.verdicts(calls); got != "deny warn allow deny" {
+		t.Errorf("got %q", got)
+	}
+	if got := w.verdicts(calls, "-p", "~/.seatbelt/policy.yaml"); got != "allow allow allow allow" {
+		t.Errorf("with a named policy, got %q", got)
+	}
+}
+
+func TestASuggestionCanGoStraightToAPolicyInForce(t *testing.T) {
+	t.Parallel()
+	for _, name := range []string{".seatbelt/policy.yaml", "project/.mcp-seatbelt/policy.yaml"} {
+		w := newWorld(t)
+		out, err := os.Create(w.write(name, ""))
+		must(t, err)
+		cmd := w.command("seatbelt", "suggest", w.write("calls.jsonl", `{"tool":"deploy"}`))
+		cmd.Stdout = out
+		must(t, cmd.Run())
+		must(t, out.Close())
+		wantText(t, w.read(name), "match: deploy")
+		w.run(0, "check")
+	}
+}

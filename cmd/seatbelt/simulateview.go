@@ -166,7 +166,7 @@ func (v *simulateView) printSummary() {
 	}
 	say(v.calls == 0, "The input holds no MCP calls.")
 	say(v.calls > 0 && v.Baseline != "", fmt.Sprintf("The verdict changes for %d of %s.", v.shown+v.left, count(v.calls, "call")))
-	say(v.uncertain > 0, fmt.Sprintf("Uncertain: %d, for want of a redacted value, a tool's hints or an evaluator's answer.", v.uncertain))
+	say(v.uncertain > 0, fmt.Sprintf("Uncertain: %d, for want of a fact such as a redacted or cut value, or a tool's hints.", v.uncertain))
 	say(v.departed > 0, fmt.Sprintf("Other than recorded: %d.", v.departed))
 	say(v.stream.Skipped > 0, "Skipped: "+count(v.stream.Skipped, "line")+" with no MCP call to judge.")
 	say(v.missed > 0, v.palette.bad(v.testResult()))

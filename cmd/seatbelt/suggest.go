@@ -1,10 +1,11 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
+	"os"
 
+	"github.com/seatbelt/seatbelt/schema"
 	"github.com/seatbelt/seatbelt/schema/load"
 	"github.com/seatbelt/seatbelt/simulate/suggest"
 )
@@ -19,25 +20,25 @@ func (*suggestCmd) Help() string {
 
 Examples:
 
-  seatbelt suggest --history claude-code > suggested.yaml
-  seatbelt suggest ~/.seatbelt/audit.jsonl > suggested.yaml`
+  seatbelt suggest > suggested.yaml
+  seatbelt suggest --history claude-code > suggested.yaml`
 }
 
-func (c *suggestCmd) Run(ctx context.Context, t *terminal) error {
-	policies, err := load.Policies(t.env, c.named())
+func (c *suggestCmd) Run(t *terminal) error {
+	own, err := c.ownPolicy(t)
 	if err != nil {
 		return err
 	}
-	learner, err := suggest.New(t.env, policies.Base)
+	learner, err := suggest.New(t.env, own)
 	if err != nil {
 		return err
 	}
-	stream, err := c.open(t, learner.Simulator)
+	stream, err := c.open(t, learner.Simulator, own)
 	if err != nil {
 		return err
 	}
 	for r := range stream.calls() {
-		learner.Learn(ctx, r)
+		learner.Learn(r)
 	}
 	if learner.Learned == 0 {
 		return errors.Join(fmt.Errorf("the input holds no MCP call to learn from (%d denied, failed or unusable)", learner.Refused+learner.Unusable), stream.status())
@@ -46,4 +47,16 @@ func (c *suggestCmd) Run(ctx context.Context, t *terminal) error {
 		return err
 	}
 	return stream.status()
+}
+
+// ownPolicy returns the base policy, for its secret patterns, servers and log. It
+// reads no project's, nor a file that the shell has just emptied to take the output.
+func (c *suggestCmd) ownPolicy(t *terminal) (*schema.Config, error) {
+	path := load.NewSource(t.env, c.named()).BasePath()
+	file, err := os.Stat(path)
+	out, _ := t.stdout.Stat() // without it, no file is the same
+	if errors.Is(err, os.ErrNotExist) && path == load.UserFile(t.env) || os.SameFile(file, out) {
+		return new(schema.Config), nil
+	}
+	return load.File(t.env, path)
 }

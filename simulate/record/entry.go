@@ -33,6 +33,7 @@ func (r *Record) readEntry(v jsontree.Value) (bool, error) {
 		r.Call.Change = &gate.ToolChange{Cause: "This tool was not as it had been pinned."}
 	}
 	r.Server, r.ServerID, r.Client, r.Placed = e.Server, e.ServerID, cmp.Or(e.Client, r.Client), own
+	r.Placeless = !own
 	r.Guessed = own && (r.Call.Name != e.Tool || strings.Contains(e.Tool, "[REDACTED:") || strings.HasSuffix(e.Tool, "…"))
 	if r.Answer = answerOf(e.Evaluator); r.Answer != nil {
 		r.Answer.Reply.TraceID = e.TraceID

@@ -34,6 +34,8 @@ type Record struct {
 	Server, ServerID string
 	Client           string
 	Placed           bool // Call.Place is known, even if it is empty
+	Placeless        bool // the call was really made, and the record does not say where
+	Timeless         bool // nor when
 	Guessed          bool // the record leaves it open what was called
 
 	Answer             *Answer // the evaluator's, scripted or recorded

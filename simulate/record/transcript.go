@@ -58,7 +58,7 @@ func (r *reader) readTranscript(line jsontree.Value, template *Record) (calls bo
 		}
 		record.Call.Kind, record.Call.Args, record.Call.Ran = cmp.Or(record.Call.Kind, schema.Tool), detach(record.Call.Args), true
 		record.Client = cmp.Or(line.Get("sessionId").Text(), record.Client)
-		_ = record.Call.Time.UnmarshalText(line.Get("timestamp").Bytes()) // Cursor writes none
+		record.Timeless = record.Call.Time.UnmarshalText(line.Get("timestamp").Bytes()) != nil // Cursor writes none
 		r.transcript.waiting, calls = append(r.transcript.waiting, &use{&record, id, id == ""}), true
 	}
 	return calls
@@ -86,7 +86,7 @@ func (r *reader) readUse(line, block jsontree.Value, record *Record) bool {
 		return false
 	}
 	// Without its folder the project is unknown, and not the one that simulate runs in.
-	if record.Placed = true; dir != "" {
+	if record.Placed, record.Placeless = true, dir == ""; dir != "" {
 		record.Call.Place = schema.Env{UserHome: r.Env.UserHome, Dir: dir}.Place(schema.Server{})
 	}
 	return record.Call.Name != ""

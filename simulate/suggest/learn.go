@@ -3,12 +3,13 @@ package suggest
 
 import (
 	"cmp"
-	"context"
 	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/seatbelt/seatbelt/proxy/policy"
+	"github.com/seatbelt/seatbelt/redact"
 	"github.com/seatbelt/seatbelt/schema"
 	"github.com/seatbelt/seatbelt/schema/load"
 	"github.com/seatbelt/seatbelt/simulate"
@@ -26,7 +27,7 @@ const (
 
 // A Learner takes in calls, and then writes its [Learner.Policy].
 type Learner struct {
-	// Simulator runs the starter, whose protections the policy will keep.
+	// Simulator holds the starter, whose protections the policy will keep.
 	Simulator *simulate.Simulator
 	// The calls that were learned from; those that were denied or failed; and
 	// those that no rule could allow without allowing too much or holding a secret.
@@ -40,7 +41,8 @@ type Learner struct {
 
 type toolKey struct{ server, name string }
 
-// A tool's calls are kept by shape: by which of their arguments are places.
+// A tool's calls are kept by shape: by which of their arguments are places,
+// which are all that are not plain.
 type tool struct {
 	shapes map[string]*shape
 	plain  map[string]int // for each selector, the calls in which it held something that is no place
@@ -53,9 +55,11 @@ type shape struct {
 
 // An argument is what one selector has selected.
 type argument struct {
-	class  class
-	prose  bool            // it is plain, and has held more than a bare word
-	values map[string]bool // folders, hosts or JSON texts; nil once they are no small set
+	class class
+	prose bool // it is plain, and has held more than a bare word
+	// Folders, hosts, JSON texts and so on, or nil once they are no small set.
+	// One that has only been loose is false.
+	values map[string]bool
 }
 
 // New returns a learner that knows the user's own secret patterns and servers.
@@ -73,33 +77,39 @@ func New(env schema.Env, own *schema.Config) (*Learner, error) {
 }
 
 // Learn takes in one call. Resources and prompts need no rule to be allowed.
-func (l *Learner) Learn(ctx context.Context, r *record.Record) {
+func (l *Learner) Learn(r *record.Record) {
 	if r.Call.Kind != schema.Tool {
 		return
 	}
-	if r.Call.Hints == nil { // which would leave a folder above a guarded one in doubt
-		r.Call.Hints = &schema.Hints{ReadOnly: true}
+	l.Simulator.Place(r)
+	book := l.Simulator.Rulebook()
+	// The call is not judged as a logged one, or every long text would be taken
+	// for a secret. The log counted the secrets before it cut anything.
+	call := policy.Call{
+		Kind: schema.Tool, Server: r.Server, Name: r.Call.Name, Args: r.Call.Args, Place: r.Call.Place,
+		Hints:   cmp.Or(r.Call.Hints, &schema.Hints{ReadOnly: true}), // unknown ones would leave a folder above a guarded one in doubt
+		Secrets: book.Redactor.Find(r.Call.Args, redact.All),
 	}
-	r.Call.Change = nil
-	result := l.Simulator.Judge(ctx, r)
-	protected := result.Verdict > schema.Allow && result.RulePos != l.starter.DefaultPos
+	decision := book.Policy.Judge(&call)
+	protected := decision.Verdict > schema.Allow && decision.Rule.Pos != l.starter.DefaultPos ||
+		len(r.Redactions) > 0 && book.Redactor.Types(slices.Collect(maps.Keys(r.Redactions)))&book.Redactor.Types([]string{"credentials"}) != 0
 	switch {
 	case protected, r.Failed, r.Expect != "" && !slices.Contains([]string{"allow", "warn", "ask-allow"}, r.Expect),
 		r.Answer != nil && r.Answer.Reply.Verdict > schema.Ask:
 		l.Refused++
-	case l.add(r):
+	case l.add(r, call.Secrets):
 		l.Learned++
 	default:
 		l.Unusable++
 	}
 }
 
-func (l *Learner) add(r *record.Record) bool {
+func (l *Learner) add(r *record.Record, secrets redact.Findings) bool {
 	key := toolKey{l.Simulator.Rulebook().Redactor.Text(r.Server), r.Call.Name}
 	if !l.writable(key.name) || strings.ContainsAny(key.name, "*?") || l.tools[key] == nil && len(l.tools) == mostTools {
 		return false
 	}
-	seen, ok := l.observe(&r.Call)
+	seen, ok := l.observe(&r.Call, secrets)
 	if !ok {
 		return false
 	}
@@ -146,8 +156,10 @@ func (s *shape) signature() string {
 func (s *shape) hasRoom(other *shape) bool {
 	for selector, arg := range other.args {
 		for value := range arg.values {
-			if own := s.args[selector]; arg.class != plain && len(own.values) >= mostPlaces && !own.values[value] {
-				return false
+			if own := s.args[selector]; arg.class != plain && len(own.values) >= mostPlaces {
+				if _, known := own.values[value]; !known {
+					return false
+				}
 			}
 		}
 	}
@@ -169,7 +181,10 @@ func (s *shape) merge(other *shape) {
 			own.values = nil
 			continue
 		}
-		if maps.Copy(own.values, arg.values); own.class == plain && len(own.values) > smallSet {
+		for value, firm := range arg.values {
+			own.values[value] = own.values[value] || firm
+		}
+		if own.class == plain && len(own.values) > smallSet {
 			own.values = nil
 		}
 	}

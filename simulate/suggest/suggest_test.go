@@ -33,7 +33,7 @@ func suggested(t *testing.T, calls []string) (policy string, want func(schema.Ve
 			do(r)
 		}
 	}
-	each(calls, func(r *record.Record) { learner.Learn(t.Context(), r) })
+	each(calls, func(r *record.Record) { learner.Learn(r) })
 	policy = string(learner.Policy())
 	config, err := load.Text(env, "policy.yaml", []byte(policy))
 	if err != nil {
@@ -94,7 +94,7 @@ func TestSmallSetsAndText(t *testing.T) {
 		calls = append(calls, call("s", "deploy", fmt.Sprintf(`"env":%q,"force":false,"build":"b%d","message":"ok"`, []string{"dev", "staging"}[i%2], i)))
 	}
 	policy, want := suggested(t, calls)
-	if !strings.Contains(policy, "env: {oneOf: [dev, staging]}") {
+	if !strings.Contains(policy, "action: allow # with any build, message\n") || !strings.Contains(policy, "env: {oneOf: [dev, staging]}") {
 		t.Errorf("got\n%s", policy)
 	}
 	want(schema.Allow, call("s", "deploy", `"env":"dev","force":false,"build":"new","message":"other"`))
@@ -118,4 +118,55 @@ func TestLearnsNothingDeniedOrSecret(t *testing.T) {
 	if strings.Contains(policy, token) || strings.Contains(policy, address) || strings.Contains(policy, "\u202e") {
 		t.Errorf("got\n%s", policy)
 	}
+}
+
+// logged returns a line of seatbelt's audit log.
+func logged(tool, arguments, more string) string {
+	return fmt.Sprintf(`{"v":1,"seq":1,"sessionId":"s","server":"s","tool":%q,"arguments":{%s},"decision":"allow","forwarded":true%s,"prevHash":"0","hash":"0"}`, tool, arguments, more)
+}
+
+func TestARelativePathOpensNoOtherBaseToAbsolutePaths(t *testing.T) {
+	write := func(paths string) string {
+		return logged("write", `"paths":[`+paths+`]`, `,"project":"/srv/app","bases":["/srv/app","/srv/private"]`)
+	}
+	calls := []string{write(`"README.md"`), write(`"/srv/app/src/a.go","été/b.go"`)}
+	_, want := suggested(t, calls)
+	want(schema.Allow, append(calls, write(`"docs/new.md"`), write(`"/srv/app/src/b.go"`))...)
+	want(schema.Ask, write(`"/srv/private/a"`), write(`"../private/a"`), write(`"a/../../private/a"`), write(`"a","file:///srv/private/a"`), write(`" /srv/private/a"`))
+}
+
+func TestCodeIsHeldToWhatRan(t *testing.T) {
+	calls := []string{
+		call("s", "run", `"command":"npm test"`), call("s", "run", `"command":"cat ${X}/a"`),
+		call("s", "query", `"sql":"SELECT 1;"`), call("s", "query", `"sql":"begin; select 1"`),
+		call("s", "ask", `"query":"select a\nfrom b"`), call("s", "ask", `"query":"-- count\nselect 1"`),
+		call("s", "search", `"query":"select a tool"`), call("s", "search", `"query":"other words"`),
+	}
+	_, want := suggested(t, calls)
+	want(schema.Allow, append(calls, call("s", "query", `"sql":" select * from t"`), call("s", "search", `"query":"drop it"`))...)
+	want(schema.Ask, call("s", "run", `"command":"cat ~/a"`), call("s", "query", `"sql":"DROP TABLE t"`),
+		call("s", "query", `"sql":"select 1; drop table t"`), call("s", "ask", `"query":"delete from b"`))
+}
+
+func TestPathsInARepositoryOrOnAnotherMachine(t *testing.T) {
+	get := func(repo, path string) string {
+		return call("gh", "get", fmt.Sprintf(`"owner":"acme","repo":%q,"path":%q,"ref":"docs/v1.2"`, repo, path))
+	}
+	remote := func(path string) string { return logged("read", fmt.Sprintf(`"path":%q`, path), "") }
+	calls := []string{get("shop", "src/[id]/a.ts"), get("shop", "README.md"), remote("notes/a.md"), remote("notes/old/b.md")}
+	policy, want := suggested(t, calls)
+	want(schema.Allow, append(calls, get("shop", "src/[id]/b.ts"), remote("notes/new.md"))...)
+	want(schema.Ask, get("other", "README.md"), get("shop", ".github/ci.yml"), remote("notes/../a"), remote("/notes/a.md"), remote(".."))
+	if !strings.Contains(policy, `path: {glob: ["notes/**"]}`) || strings.Contains(policy, "~/project") {
+		t.Errorf("got\n%s", policy)
+	}
+}
+
+func TestLearnsFromACutValueButNotFromAHashOrACountedSecret(t *testing.T) {
+	cut := `"path":"/srv/a/b","content":"words[CUT:9000 bytes:sha256:` + strings.Repeat("ab", 32) + `]"`
+	_, want := suggested(t, []string{
+		logged("write", cut, ""), logged("leak", cut, `,"redactions":{"private_key":1}`), logged("open", `"what":"sha256:6b86b273ff34fce1"`, ""),
+	})
+	want(schema.Allow, call("s", "write", `"path":"/srv/a/c","content":"x"`))
+	want(schema.Ask, call("s", "leak", `"path":"/srv/a/c"`), call("s", "open", `"what":"/etc/passwd"`))
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -22,9 +23,9 @@ import (
 func (l *Learner) Policy() []byte {
 	var b bytes.Buffer
 	fmt.Fprintf(&b, "# Suggested by seatbelt from %s. Read it before you use it: it allows what\n", plural(l.Learned, "call"))
-	b.WriteString("# the agent did, whether or not that was wise.\n")
+	b.WriteString("# the agent did, whether or not that was wise. The rules and settings of your\n# present policy are not carried over.\n")
 	if l.Refused > 0 {
-		fmt.Fprintf(&b, "# Not learned from: %s that were denied or failed, or that the protections below stop.\n", plural(l.Refused, "call"))
+		fmt.Fprintf(&b, "# Not learned from: %s denied, failed, or stopped by the protections below.\n", plural(l.Refused, "call"))
 	}
 	if l.Unusable > 0 {
 		fmt.Fprintf(&b, "# Not learned from: %s that no rule could allow without allowing too much or holding a secret.\n", plural(l.Unusable, "call"))
@@ -55,6 +56,7 @@ func (l *Learner) writeProtections(b *bytes.Buffer) {
 }
 
 func (l *Learner) writeTool(b *bytes.Buffer, key toolKey, names map[string]int) {
+	seenPlain := slices.Sorted(maps.Keys(l.tools[key].plain))
 	shapes := l.tools[key].settle()
 	var places []string // the selectors that are places in any of the shapes
 	for _, s := range shapes {
@@ -75,15 +77,21 @@ func (l *Learner) writeTool(b *bytes.Buffer, key toolKey, names map[string]int) 
 		}
 		fmt.Fprintf(b, "    match: %s\n", quote(key.name))
 		var conditions []string
+		free := slices.Clone(seenPlain)
 		for _, selector := range slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(places), maps.Keys(s.args))))) {
 			if operator := l.operator(s, s.args[selector], slices.Contains(places, selector)); operator != "" {
 				conditions = append(conditions, fmt.Sprintf("      %s: {%s}\n", quote(selector), operator))
+				free = slices.DeleteFunc(free, func(other string) bool { return other == selector })
 			}
 		}
 		if len(conditions) > 0 {
 			b.WriteString("    when:\n" + strings.Join(conditions, ""))
 		}
-		b.WriteString("    action: allow\n")
+		if b.WriteString("    action: allow"); len(free) > 0 {
+			const mostNamed = 8
+			b.WriteString(" # with any " + strings.Join(quoteAll(free[:min(len(free), mostNamed)]), ", "))
+		}
+		b.WriteByte('\n')
 	}
 }
 
@@ -117,38 +125,74 @@ func (l *Learner) operator(s *shape, arg *argument, placeElsewhere bool) string 
 		return "exists: false"
 	}
 	values := slices.Sorted(maps.Keys(arg.values))
-	class := cmp.Or(arg.class, exact)
-	if arg.class == plain && (len(values) == 0 || s.calls <= len(values) || s.calls < 3) { // no sign that the set is closed
-		if placeElsewhere {
-			return "not: {matches: " + quote(`^\.\.$|[`+regexp.QuoteMeta(pathCharacters)+"]") + "}"
+	switch arg.class {
+	case folder:
+		return l.under(arg.values)
+	case farPath:
+		return "glob: " + list(quoteAll(slices.DeleteFunc(values, func(glob string) bool { return coveredGlob(glob, arg.values) })))
+	case host:
+		return "host: " + list(quoteAll(values))
+	case statement:
+		return "matches: " + pattern(statementOf(strings.Join(values, "|")))
+	case plain:
+		closed := len(values) > 0 && s.calls > len(values) && s.calls >= 3
+		if !closed && placeElsewhere {
+			return "not: {matches: " + pattern(`^\.\.$|[`+regexp.QuoteMeta(pathCharacters)+"]") + "}"
 		}
-		return ""
-	}
-	if class == folder {
-		values = l.outermost(arg.values)
+		if !closed || !placeElsewhere && slices.Equal(values, []string{"false", "true"}) {
+			return ""
+		}
 	}
 	for i, value := range values {
-		if class != exact {
-			values[i] = quote(escapeVariables(value))
-		} else if literal, _ := jsontree.Parse([]byte(value)); literal.Kind() == jsontree.String {
+		if literal, _ := jsontree.Parse([]byte(value)); literal.Kind() == jsontree.String {
 			values[i] = quote(escapeVariables(literal.Text()))
 		}
 	}
-	const fitsALine = 90
-	list := strings.Join(values, ", ")
-	if len(list) > fitsALine && len(values) > 1 {
-		list = "\n        " + strings.Join(values, ",\n        ")
-	}
-	return string(class) + ": [" + list + "]"
+	return "oneOf: " + list(values)
 }
 
-// outermost returns the folders that lie in no other, written from ~ where they can be.
+// under returns the test for a set of folders. Those that are only loose are
+// open to relative paths alone, which the server resolves as it did before.
+func (l *Learner) under(folders map[string]bool) string {
+	all := l.outermost(folders)
+	test := "under: " + list(all)
+	maps.DeleteFunc(folders, func(_ string, firm bool) bool { return !firm })
+	firm := l.outermost(folders)
+	if slices.Equal(firm, all) {
+		return test
+	}
+	test += ",\n        # That is wherever the server may start a relative path. No other kind of path gets as far.\n        not: {matches: " + pattern(leavesItsFolder)
+	if len(firm) > 0 {
+		test += ", not: {under: " + list(firm) + "}"
+	}
+	return test + "}"
+}
+
+// coveredGlob reports whether another of the globs is for a folder above this one.
+func coveredGlob(glob string, globs map[string]bool) bool {
+	for dir := path.Dir(path.Dir(glob)); dir != "."; dir = path.Dir(dir) {
+		if globs[dir+"/**"] {
+			return true
+		}
+	}
+	return false
+}
+
+func list(items []string) string {
+	const fitsALine = 90
+	if line := strings.Join(items, ", "); len(line) <= fitsALine || len(items) == 1 {
+		return "[" + line + "]"
+	}
+	return "[\n        " + strings.Join(items, ",\n        ") + "]"
+}
+
+// outermost returns the folders that lie in no other, quoted, and written from ~ where they can be.
 func (l *Learner) outermost(folders map[string]bool) (outer []string) {
 	for dir := range folders {
 		inner := false
 		for above := dir; !inner && above != filepath.Dir(above); {
 			above = filepath.Dir(above)
-			inner = folders[above]
+			_, inner = folders[above]
 		}
 		if rel, _ := filepath.Rel(l.realHome, dir); within(dir, l.realHome) {
 			dir = "~/" + filepath.ToSlash(rel)
@@ -158,7 +202,7 @@ func (l *Learner) outermost(folders map[string]bool) (outer []string) {
 		}
 	}
 	slices.Sort(outer)
-	return outer
+	return quoteAll(outer)
 }
 
 func ruleName(key toolKey) string {
@@ -169,13 +213,24 @@ func ruleName(key toolKey) string {
 	return key.server + "-" + key.name
 }
 
+// pattern quotes one of this package's own patterns, none of which holds a quote.
+func pattern(text string) string { return "'" + text + "'" }
+
+func quoteAll(texts []string) (quoted []string) {
+	for _, text := range texts {
+		quoted = append(quoted, quote(escapeVariables(text)))
+	}
+	return quoted
+}
+
 func escapeVariables(text string) string { return strings.ReplaceAll(text, "${", "$${") }
 
 // quote returns text as a YAML string that a person can read safely: YAML's
 // escapes are a superset of Go's.
 func quote(text string) string {
-	word := text != "" && !strings.ContainsFunc(text, func(r rune) bool { return (r < 'a' || r > 'z') && r != '_' && r != '-' })
-	if word && text[0] != '-' && !slices.Contains([]string{"true", "false", "null", "yes", "no", "on", "off", "y", "n"}, text) {
+	lower := strings.ToLower(text)
+	word := text != "" && len(lower) == len(text) && !strings.ContainsFunc(lower, func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') && r != '_' && r != '-' })
+	if word && lower[0] >= 'a' && !slices.Contains([]string{"true", "false", "null", "yes", "no", "on", "off", "y", "n"}, lower) {
 		return text
 	}
 	return redact.Visible(strconv.Quote(text))

@@ -53,7 +53,7 @@ func (g eligibility) remoteObstacle(e clients.Entry) string {
 		seen[key.Text()] = true
 	}
 	for name := range e.Headers {
-		if name == "" || strings.ContainsAny(name, "=: ") {
+		if !weburl.IsHeaderName(name) {
 			return "the name of one of its headers is not valid"
 		}
 	}

@@ -46,7 +46,7 @@ func (p *planner) guard(entry object, e clients.Entry, scope string) {
 
 // spread leaves only the program in "command", so that word i of e is i-1 of "args".
 func spread(entry object, e clients.Entry) {
-	if !e.Value.Get("command").Is(e.Words[0]) {
+	if entry.get("command").Value.(hujson.Literal).String() != e.Words[0] {
 		entry.get("command").Value = literal(e.Words[0])
 		entry.insertWords(0, literals(e.Words[1:e.InCommand]...)...)
 	}

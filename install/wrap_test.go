@@ -13,6 +13,7 @@ func TestEntries(t *testing.T) {
 	t.Parallel()
 	const seatbelt = `"command": "/my bin/seatbelt"`
 	const sandboxed, socket = `{"command": "x", "sandboxEnabled": true}`, `{"url": "unix:///run/a.sock#/mcp", "headers": {"X-Key": "k"}}`
+	const oddHeader = `{"url": "https://a.invalid", "headers": {"Key(1)": "k"}}`
 	for _, c := range []struct{ client, policy, entry, installed, uninstalled string }{
 		{"cursor", "", `{"command":"x","args":["a"]}`, `{"command":"/my bin/seatbelt","args":["wrap","--server-label","a","--","x","a"]}`, ""},
 		{"cursor", "", "{\"command\": \"x\", \"args\": [\n\t// why\n\t\"a\",\n]}",
@@ -26,10 +27,12 @@ func TestEntries(t *testing.T) {
 			`{` + seatbelt + `, "args": ["wrap", "--server-label", "a", "--", "seatbelt-docs", "gateway"]}`, ""},
 		{"cursor", "", `{"command": "/old/seatbelt_v1.2_linux", "args": ["wrap", "--", "x"]}`,
 			`{` + seatbelt + `, "args": ["wrap", "--", "x"]}`, `{"command": "x", "args": []}`},
+		{"cursor", "", "{\"command\": \"caf\xe9\", \"args\": []}", `{` + seatbelt + `, "args": ["wrap", "--server-label", "a", "--", "caf` + "\xe9" + `"]}`, ""},
 
 		// What would stop working is left alone.
 		{"cursor", "", sandboxed, sandboxed, ""},
 		{"cursor", "", socket, socket, ""},
+		{"cursor", "", oddHeader, oddHeader, ""},
 
 		// What was written by hand keeps its flags.
 		{"cursor", "", `{"command": "seatbelt wrap --non-interactive -- x"}`,

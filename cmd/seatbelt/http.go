@@ -14,6 +14,7 @@ import (
 
 	"github.com/seatbelt/seatbelt/proxy"
 	"github.com/seatbelt/seatbelt/redact"
+	"github.com/seatbelt/seatbelt/redact/weburl"
 	"github.com/seatbelt/seatbelt/schema"
 )
 
@@ -92,7 +93,7 @@ func (f remoteFlags) server(env schema.Env) (server schema.Server, err error) {
 	server.Headers = map[string]string{}
 	for _, flag := range f.Header {
 		name, value, found := strings.Cut(flag, ":")
-		if name = strings.TrimSpace(name); !found || !isWord(name, headerPunctuation) {
+		if name = strings.TrimSpace(name); !found || !weburl.IsHeaderName(name) {
 			return schema.Server{}, errors.New("--header takes 'NAME: VALUE'")
 		}
 		if err := addHeader(server.Headers, name, value); err != nil {
@@ -101,7 +102,7 @@ func (f remoteFlags) server(env schema.Env) (server schema.Server, err error) {
 	}
 	for _, flag := range f.HeaderEnv {
 		name, source, found := strings.Cut(flag, "=")
-		if !found || !isWord(name, headerPunctuation) {
+		if !found || !weburl.IsHeaderName(name) {
 			return schema.Server{}, errors.New("--header-env takes NAME=VAR, such as Authorization=MY_TOKEN")
 		}
 		value, set := env.Lookup(source)
@@ -117,15 +118,6 @@ func (f remoteFlags) server(env schema.Env) (server schema.Server, err error) {
 		}
 	}
 	return server, nil
-}
-
-const headerPunctuation = "!#$%&'*+-.^_`|~"
-
-// isWord reports whether text is ASCII letters, digits and the given punctuation.
-func isWord(text, punctuation string) bool {
-	return text != "" && !strings.ContainsFunc(text, func(r rune) bool {
-		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune(punctuation, r)
-	})
 }
 
 func addHeader(headers map[string]string, name, value string) error {
@@ -146,7 +138,7 @@ func variable(env schema.Env, flag, name string) (string, error) {
 	switch {
 	case value != "":
 		return value, nil
-	case isWord(name, "_") && name == strings.ToUpper(name) && redact.New(schema.Redact{}).Text(name) == name:
+	case strings.Trim(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == "" && name != "" && redact.New(schema.Redact{}).Text(name) == name:
 		return "", fmt.Errorf("%s: the environment variable %s is not set, or is empty", flag, name)
 	default:
 		return "", fmt.Errorf("%s: no such environment variable is set; give its name, without $, and not its value", flag)

@@ -143,7 +143,7 @@ func lastOfEach(object jsontree.Value) []member {
 	var members []member
 	last := map[string]int{}
 	for key, value := range object.Members() {
-		name := key.Text()
+		name := decoded(key)
 		_, repeated := last[name]
 		last[name] = len(members)
 		members = append(members, member{name, value, len(members), repeated})

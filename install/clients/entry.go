@@ -43,8 +43,8 @@ func (c Client) Entries(table jsontree.Value) (entries []Entry) {
 
 // Entry reads one server.
 func (c Client) Entry(name string, v jsontree.Value) Entry {
-	e := Entry{Name: name, Value: v, Type: v.Get("type").Text(), Env: texts(v.Get("env")), Headers: texts(v.Get("headers"))}
-	command, url := v.Get("command").Text(), v.Get("url").Text()
+	e := Entry{Name: name, Value: v, Type: decoded(v.Get("type")), Env: texts(v.Get("env")), Headers: texts(v.Get("headers"))}
+	command, url := decoded(v.Get("command")), decoded(v.Get("url"))
 	hasCommand := strings.TrimSpace(command) != ""
 	switch {
 	case hasCommand && url != "" && e.Type == "":
@@ -141,10 +141,14 @@ func Split(line string) (words []string, err error) {
 // text reads a value as JavaScript would pass it to a process: 8080 as "8080".
 func text(v jsontree.Value) string {
 	if v.Kind() == jsontree.String {
-		return v.Text()
+		return decoded(v)
 	}
 	return string(v.Raw())
 }
+
+// decoded reads a string as the clients and hujson do: a byte that is not
+// UTF-8, as in a file saved in Latin-1, is U+FFFD.
+func decoded(v jsontree.Value) string { return string([]rune(v.Text())) }
 
 func texts(object jsontree.Value) map[string]string {
 	if object.Empty() {
@@ -152,7 +156,7 @@ func texts(object jsontree.Value) map[string]string {
 	}
 	values := map[string]string{}
 	for key, value := range object.Members() {
-		values[key.Text()] = text(value)
+		values[decoded(key)] = text(value)
 	}
 	return values
 }

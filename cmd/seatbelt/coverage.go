@@ -14,7 +14,7 @@ import (
 
 // clientFlags choose the configs that install, uninstall and status act on.
 type clientFlags struct {
-	Client       *string `enum:"claude-desktop,claude-code,cursor,vscode,other" placeholder:"CLIENT" help:"Only this client: claude-desktop, claude-code, cursor or vscode. Default: every one found."`
+	Client       *string `enum:"${clients}" placeholder:"CLIENT" help:"Only this client: ${clients}. Default: every one found."`
 	ClientConfig string  `placeholder:"FILE" help:"Only this config file."`
 	Project      bool    `help:"This project's shared configs, in place of your own."`
 }

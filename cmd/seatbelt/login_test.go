@@ -277,6 +277,8 @@ func TestStarterPolicyNamesTheLogin(t *testing.T) {
 			wantText(t, w.start("wrap", "--non-interactive", "--url", s.resource).ask(request), hint)
 		}
 	}
+	loggedOut()
+
 	w.login(s.resource)
 	client := w.start("wrap", "--non-interactive", "--url", s.resource)
 	wantText(t, client.ask(toolCall(1, "read", "{}")), "welcome") // which pins the tool

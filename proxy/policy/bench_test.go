@@ -43,6 +43,10 @@ func BenchmarkRules(b *testing.B) {
 		{"under", `{match: t, when: {path: {under: ["~/d#"]}}, action: deny}`},
 		{"matches", `{match: t, when: {path: {matches: "^v#$"}}, action: deny}`},
 		{"glob", `{match: t, when: {path: {glob: "**/v#.*"}}, action: deny}`},
+		{"glob-by-name", `{match: t, when: {path: {glob: "**/v#/*.go"}}, action: deny}`},
+		{"glob-by-folder", `{match: t, when: {path: {glob: "~/d#/**"}}, action: deny}`},
+		{"resource-match", `{kind: resource, match: "file://*/v#/*", action: deny}`},
+		{"resource-under", `{kind: resource, match: "*", when: {uri: {under: ["~/d#"]}}, action: deny}`},
 	} {
 		for _, count := range []int{10, 1000} {
 			b.Run(fmt.Sprint(c.name, "/", count), func(b *testing.B) {
@@ -51,7 +55,11 @@ func BenchmarkRules(b *testing.B) {
 					list[i] = strings.ReplaceAll(c.rule, "#", fmt.Sprint(i))
 				}
 				w := newWorld(b)
-				repeat(b, w.policy(rules("allow", list...)), w.call("t", pathArgs("src/main.go"), readOnly))
+				call := w.call("t", pathArgs("src/main.go"), readOnly)
+				if strings.HasPrefix(c.name, "resource") {
+					call = w.read("file://@ROOT/home/project/src/main.go")
+				}
+				repeat(b, w.policy(rules("allow", list...)), call)
 			})
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/seatbelt/seatbelt/proxy/policy/internal/hosts"
+	"github.com/seatbelt/seatbelt/proxy/policy/internal/literals"
 	"github.com/seatbelt/seatbelt/proxy/policy/internal/paths"
 	"github.com/seatbelt/seatbelt/redact"
 	"github.com/seatbelt/seatbelt/schema"
@@ -34,7 +35,9 @@ type test struct {
 	exists   *bool
 	not      *test
 
-	literals *literalSet // in a screen, for its patterns
+	// In a screen, for its patterns and globs.
+	literals   *literals.Set
+	globScreen *paths.Screen
 }
 
 func (p *Policy) compileTest(o *schema.Operators) *test {
@@ -129,7 +132,7 @@ func (h *hearing) test(t *test, v *pick, deep bool) finding {
 	if t.hosts != nil && f.most != No {
 		f = f.and(h.host(t.hosts, v, deep))
 	}
-	if t.values != nil || t.min != nil || t.max != nil || t.globs != nil || t.pattern != nil || t.literals != nil {
+	if t.values != nil || t.min != nil || t.max != nil || t.globs != nil || t.pattern != nil || t.literals != nil || t.globScreen != nil {
 		f = f.and(h.compare(t, v, deep))
 	}
 	if t.not != nil && f.most != No {
@@ -143,15 +146,15 @@ func (h *hearing) compare(t *test, v *pick, deep bool) finding {
 	if h.lacks(v.value, redact.Lossy) {
 		return unknown(notLogged)
 	}
-	f := sure(t.literals == nil || t.literals.mayMatch(v.value), failsMatches)
+	f := sure(t.literals == nil || v.value.Kind() != jsontree.String || literals.MayHold(v.value.Bytes(), t.literals), failsMatches)
 	for _, set := range t.values {
 		f = f.and(h.isOneOf(set, v, deep))
 	}
 	if t.min != nil || t.max != nil {
 		f = f.and(inRange(t.min, t.max, v.value))
 	}
-	if t.globs != nil && f.most != No {
-		f = f.and(h.glob(t.globs, v, deep))
+	if (t.globs != nil || t.globScreen != nil) && f.most != No {
+		f = f.and(h.glob(t, v, deep))
 	}
 	if t.pattern != nil && f.most != No {
 		f = f.and(h.matches(t.pattern, v.value))

@@ -3,6 +3,7 @@ package policy
 import (
 	"time"
 
+	"github.com/seatbelt/seatbelt/proxy/policy/internal/literals"
 	"github.com/seatbelt/seatbelt/proxy/policy/internal/paths"
 	"github.com/seatbelt/seatbelt/schema"
 	"github.com/seatbelt/seatbelt/schema/jsontree"
@@ -70,26 +71,28 @@ func (h *hearing) hear() {
 func (h *hearing) scan(layer int, blocks []block) (decided bool) {
 	for i := range blocks {
 		b := &blocks[i]
-		if b.rule == nil {
-			if h.mayHold(b.screens) && h.scan(layer, b.blocks) {
-				return true
+		switch {
+		case b.rule == nil:
+			decided = h.mayApply(b) && h.scan(layer, b.blocks)
+		case h.call.Kind != schema.Resource || AnyWildcard(b.rule.Match, h.call.Name):
+			if found := h.try(b.rule); found.most != No {
+				h.hits[layer], decided = append(h.hits[layer], found), found.now == Yes
 			}
-		} else if found := h.try(b.rule); found.most != No {
-			if h.hits[layer] = append(h.hits[layer], found); found.now == Yes {
-				return true
-			}
+		}
+		if decided {
+			return true
 		}
 	}
 	return false
 }
 
-func (h *hearing) mayHold(screens []condition) bool {
-	for _, c := range screens {
+func (h *hearing) mayApply(b *block) bool {
+	for _, c := range b.screens {
 		if h.condition(c).most != No {
 			return true
 		}
 	}
-	return false
+	return b.uris != nil && literals.MayHold(h.call.Name, b.uris)
 }
 
 // try tests everything of a rule but its names.

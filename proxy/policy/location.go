@@ -36,12 +36,15 @@ func (h *hearing) under(folders *paths.Folders, v *pick, deep bool) finding {
 	return h.asLogged(f, v, deep)
 }
 
-func (h *hearing) glob(globs []paths.Glob, v *pick, deep bool) finding {
+func (h *hearing) glob(t *test, v *pick, deep bool) finding {
 	if v.value.Kind() != jsontree.String {
 		return mistyped(deep, failsGlob)
 	}
 	path := h.path(v)
-	return h.pathFinding(h.view.Glob(path, globs), failsGlob)
+	if t.globScreen != nil {
+		return sure(h.view.MayMatch(path, t.globScreen), failsGlob)
+	}
+	return h.pathFinding(h.view.Glob(path, t.globs), failsGlob)
 }
 
 func mistyped(deep bool, failure cause) finding {

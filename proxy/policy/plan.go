@@ -6,6 +6,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"github.com/seatbelt/seatbelt/proxy/policy/internal/literals"
 	"github.com/seatbelt/seatbelt/schema"
 )
 
@@ -21,15 +22,17 @@ type subject struct {
 	server, name string
 }
 
-// A plan holds, for each layer, the rules that name a subject.
+// A plan holds, for each layer, the rules that name a subject. A URI seldom
+// comes twice, so one plan serves all of a server's resources, whatever their match.
 type plan [layers][]block
 
 // A block is one rule, or a run of blocks that can be passed over together.
 type block struct {
 	rule   *Rule
 	blocks []block
-	// Each rule in the run has a condition that fails if all of these do.
+	// No rule in the run applies if all of the screens fail and the URI holds none of these texts.
 	screens []condition
+	uris    *literals.Set
 }
 
 type planCache struct {
@@ -38,6 +41,9 @@ type planCache struct {
 }
 
 func (p *Policy) plan(s subject) *plan {
+	if s.kind == schema.Resource {
+		s.name = ""
+	}
 	cache := &p.plans
 	cache.mu.RLock()
 	found := cache.plans[s]
@@ -46,15 +52,15 @@ func (p *Policy) plan(s subject) *plan {
 		return found
 	}
 	found = new(plan)
-	keep := s.kind != schema.Resource && len(s.name) <= longestName // a URI seldom comes twice
+	keep := len(s.name) <= longestName
 	for i, l := range p.layers {
 		for _, r := range l.rules {
-			if r.mismatch(s) == "" {
+			if key := r.mismatch(s); key == "" || key == "match" && s.kind == schema.Resource {
 				found[i] = append(found[i], block{rule: r})
 			}
 		}
 		if keep && len(found[i]) > fanOut {
-			found[i] = screened(found[i])
+			found[i] = screened(found[i], s.kind)
 		}
 	}
 	if keep {

@@ -158,16 +158,54 @@ func TestScreensPassOverNoRuleThatMayApply(t *testing.T) {
 		p := w.policy(randomRules(r, 80))
 		for range 200 {
 			c := w.call("t", fmt.Sprintf(`{"a":%s,"b":[%s]}`, randomValue(r, 90), randomValue(r, 90)), one(r, readOnly, writes, nil))
-			var want []*policy.Rule
-			for _, step := range p.Explain(c) {
-				if step.Applies != policy.No {
-					want = append(want, step.Rule)
-				}
-			}
-			if got := p.Judge(c).Applied; !slices.Equal(got, want) {
-				t.Fatalf("seed %d: %s: applied %s, want %s", seed, c.Args.Raw(), labels(got), labels(want))
-			}
+			judgesAsExplained(t, p, c)
 		}
+	}
+}
+
+func judgesAsExplained(t *testing.T, p *policy.Policy, c *policy.Call) policy.Decision {
+	t.Helper()
+	var want []*policy.Rule
+	for _, step := range p.Explain(c) {
+		if step.Applies != policy.No {
+			want = append(want, step.Rule)
+		}
+	}
+	d := p.Judge(c)
+	if !slices.Equal(d.Applied, want) {
+		t.Fatalf("%s: applied %s, want %s", c.Args.Raw(), labels(d.Applied), labels(want))
+	}
+	return d
+}
+
+func TestScreensPassOverNoGlobOrURIThatMayMatch(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).make("home/qa/", "home/qb -> qa", "home/project/qc -> ../qa/qd", "home/project/qe/")
+	project, counts := w.place.Project, map[bool]int{}
+	for seed := range uint64(150) {
+		r := rand.New(rand.NewPCG(seed, 4))
+		path := func(names ...string) string {
+			text := one(r, names...)
+			for range r.IntN(3) {
+				text += "/" + one(r, names...)
+			}
+			return text
+		}
+		list := make([]string, 9+r.IntN(4))
+		for i := range list {
+			glob := one(r, "", "**/", "~/", "${project}/", "@ROOT/home/") + path("qa", "qb", "qc", "qd", "Qe", "q?", "*d", "**", "q{a,e}", "{qa,x}", "[p-r]b", `q\\*`, "é", "qk")
+			rule := one(r, `match: "*", when: {uri: {glob: "#"}}`, `match: "*", when: {"**": {glob: ["#", "**/zz"]}}`, `match: "*`+path("qa", "q?", "*", "qe")+`"`)
+			list[i] = fmt.Sprintf(`{name: r%d, kind: resource, action: warn, %s}`, i, strings.ReplaceAll(rule, "#", glob))
+		}
+		p := w.policy(rules("allow", list...))
+		for range 40 {
+			w.place.Project = one(r, project, project, project, "")
+			uri := one(r, "", "~/", "@ROOT/home/", "file://@ROOT/home/", "https://h/") + path("qa", "qb", "qc", "qd", "qe", "Qe", "..", "x", "q*", "q%61", "e\u0301", "q\u212a", "a\nb")
+			counts[judgesAsExplained(t, p, w.read(uri)).Verdict == schema.Warn]++
+		}
+	}
+	if counts[true] < 500 || counts[false] < 500 {
+		t.Errorf("the verdicts are too one-sided to show anything: %v", counts)
 	}
 }
 

@@ -1,72 +1,126 @@
 package policy
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/seatbelt/seatbelt/proxy/policy/internal/hosts"
+	"github.com/seatbelt/seatbelt/proxy/policy/internal/literals"
 	"github.com/seatbelt/seatbelt/proxy/policy/internal/paths"
 	"github.com/seatbelt/seatbelt/schema"
 	"github.com/seatbelt/seatbelt/schema/jsontree"
 )
 
-// screened gathers runs of rules into trees. Values, folders, hosts and the literals of patterns are
-// looked up in sets, so one test of their union rules out a whole run.
-func screened(rules []block) (blocks []block) {
-	for len(rules) > 0 {
-		run := slices.IndexFunc(rules, func(b block) bool { _, ok := b.rule.screen(); return !ok })
+// A screen is a part of a rule that can be joined with others of its kind: one
+// operator, or without a test the match of a rule on resources.
+type screen struct {
+	rule *Rule
+	condition
+	clues [][]string // for each glob or URI pattern, things that all its matches have; the rarest first
+}
+
+func (s screen) exists() bool { return s.test != nil || s.clues != nil }
+
+// screened gathers runs of rules into trees. Values, folders, hosts and the clues
+// of patterns are looked up in sets, so one test of their union rules out a whole run.
+func screened(rules []block, kind schema.Kind) (blocks []block) {
+	screens := make([]screen, len(rules))
+	uses := map[string]int{}
+	for i, b := range rules {
+		screens[i] = b.rule.screen(kind)
+		for _, clue := range slices.Concat(screens[i].clues...) {
+			uses[clue]++
+		}
+	}
+	for _, s := range screens {
+		for _, clues := range s.clues {
+			slices.SortFunc(clues, func(a, b string) int { return cmp.Or(uses[a]-uses[b], len(b)-len(a)) })
+		}
+	}
+	for len(screens) > 0 {
+		run := slices.IndexFunc(screens, func(s screen) bool { return !s.exists() })
 		if run < 0 {
-			run = len(rules)
+			run = len(screens)
 		}
 		run = max(run, 1)
-		blocks, rules = append(blocks, gather(rules[:run])), rules[run:]
+		blocks, screens = append(blocks, gather(screens[:run])), screens[run:]
 	}
 	return blocks
 }
 
-func gather(rules []block) (b block) {
-	if len(rules) == 1 {
-		return rules[0]
+func gather(screens []screen) (b block) {
+	if len(screens) == 1 {
+		return block{rule: screens[0].rule}
 	}
 	type shape struct {
 		*selector
-		kinds                 kindSet // a value of another type is unclear, so only sets of the same types can be joined
-		under, hosts, pattern bool
+		kinds                        kindSet // a value of another type is unclear, so only sets of the same types can be joined
+		under, hosts, pattern, globs bool
 	}
 	unions := map[shape]*test{}
-	for _, r := range rules {
-		c, _ := r.rule.screen()
-		key := shape{selector: c.selector, under: c.under != nil, hosts: c.hosts != nil, pattern: c.pattern != nil}
-		if c.values != nil {
-			key.kinds = c.values[0].kinds
+	for _, s := range screens {
+		if s.test == nil {
+			b.uris = cmp.Or(b.uris, &literals.Set{})
+			for _, clues := range s.clues {
+				b.uris.Add(clues[0], false)
+			}
+			continue
+		}
+		key := shape{selector: s.selector, under: s.under != nil, hosts: s.hosts != nil, pattern: s.pattern != nil, globs: s.globs != nil}
+		if s.values != nil {
+			key.kinds = s.values[0].kinds
 		}
 		if unions[key] == nil {
 			unions[key] = &test{}
-			b.screens = append(b.screens, condition{c.selector, unions[key]})
+			b.screens = append(b.screens, condition{s.selector, unions[key]})
 		}
-		unions[key].widen(c.test)
+		unions[key].widen(s)
 	}
-	for part := range slices.Chunk(rules, (len(rules)+fanOut-1)/fanOut) {
+	for part := range slices.Chunk(screens, (len(screens)+fanOut-1)/fanOut) {
 		b.blocks = append(b.blocks, gather(part))
 	}
 	return b
 }
 
-// screen returns one operator of r that can be joined with others of its kind.
-func (r *Rule) screen() (condition, bool) {
+func (r *Rule) screen(kind schema.Kind) screen {
 	for _, c := range r.when {
+		only := func(t test) condition { return condition{c.selector, &t} }
 		switch {
 		case c.values != nil && !c.values[0].kinds.has(jsontree.Array):
-			return condition{c.selector, &test{values: c.values[:1]}}, true
+			return screen{r, only(test{values: c.values[:1]}), nil}
 		case c.hosts != nil:
-			return condition{c.selector, &test{hosts: c.hosts}}, true
+			return screen{r, only(test{hosts: c.hosts}), nil}
 		case c.under != nil:
-			return condition{c.selector, &test{under: c.under}}, true
-		case c.pattern != nil && c.secrets == nil && hasLiteral(c.pattern):
-			return condition{c.selector, &test{pattern: c.pattern}}, true
+			return screen{r, only(test{under: c.under}), nil}
+		case c.secrets != nil: // it also tries keys and numbers, which a screen of the rest would not
+		case c.pattern != nil && hasLiteral(c.pattern):
+			return screen{r, only(test{pattern: c.pattern}), nil}
+		default:
+			if clues := cluesOf(c.globs, paths.Glob.Clues); clues != nil {
+				return screen{r, only(test{globs: c.globs}), clues}
+			}
 		}
 	}
-	return condition{}, false
+	if kind != schema.Resource {
+		return screen{rule: r}
+	}
+	return screen{rule: r, clues: cluesOf(r.Match, func(pattern string) []string {
+		return strings.FieldsFunc(pattern, func(r rune) bool { return r == '*' || r == '?' })
+	})}
+}
+
+// cluesOf returns the clues of each pattern, or nil if one has none.
+func cluesOf[T paths.Glob | string](patterns []T, of func(T) []string) (all [][]string) {
+	for _, pattern := range patterns {
+		clues := of(pattern)
+		if len(clues) == 0 {
+			return nil
+		}
+		all = append(all, clues)
+	}
+	return all
 }
 
 func hasLiteral(p *schema.Pattern) bool {
@@ -75,74 +129,29 @@ func hasLiteral(p *schema.Pattern) bool {
 }
 
 // widen makes t also take what a screen takes.
-func (t *test) widen(screen *test) {
+func (t *test) widen(s screen) {
 	switch {
-	case screen.values != nil:
+	case s.values != nil:
 		if t.values == nil {
-			t.values = []*valueSet{{canonical: map[string]bool{}, kinds: screen.values[0].kinds}}
+			t.values = []*valueSet{{canonical: map[string]bool{}, kinds: s.values[0].kinds}}
 		}
-		maps.Copy(t.values[0].canonical, screen.values[0].canonical)
-		t.values[0].byProject = append(t.values[0].byProject, screen.values[0].byProject...)
-	case screen.hosts != nil:
+		maps.Copy(t.values[0].canonical, s.values[0].canonical)
+		t.values[0].byProject = append(t.values[0].byProject, s.values[0].byProject...)
+	case s.hosts != nil:
 		if t.hosts == nil {
 			t.hosts = hosts.Set{}
 		}
-		maps.Copy(t.hosts, screen.hosts)
-	case screen.pattern != nil:
-		if t.literals == nil {
-			t.literals = &literalSet{all: map[literal]bool{}}
+		maps.Copy(t.hosts, s.hosts)
+	case s.pattern != nil:
+		t.literals = cmp.Or(t.literals, &literals.Set{})
+		t.literals.Add(s.pattern.Literal())
+	case s.globs != nil:
+		t.globScreen = cmp.Or(t.globScreen, &paths.Screen{})
+		for i, glob := range s.globs {
+			t.globScreen.Add(glob, s.clues[i][0])
 		}
-		text, anchored := screen.pattern.Literal()
-		t.literals.add(literal{text, anchored})
 	default:
-		if t.under == nil {
-			t.under = &paths.Folders{}
-		}
-		t.under.Paths = append(t.under.Paths, screen.under.Paths...)
+		t.under = cmp.Or(t.under, &paths.Folders{})
+		t.under.Paths = append(t.under.Paths, s.under.Paths...)
 	}
-}
-
-// A literal is a text that every match of a pattern holds.
-type literal struct {
-	text     string
-	anchored bool // at the start
-}
-
-// A literalSet tells whether a text holds any of many literals, in a time that does not grow with their number.
-type literalSet struct {
-	all               map[literal]bool
-	anchored, lengths []int // the distinct lengths of those that are anchored, and of the others
-}
-
-func (s *literalSet) add(l literal) {
-	s.all[l] = true
-	lengths := &s.lengths
-	if l.anchored {
-		lengths = &s.anchored
-	}
-	if !slices.Contains(*lengths, len(l.text)) {
-		*lengths = append(*lengths, len(l.text))
-	}
-}
-
-// mayMatch is false only if no pattern with one of the literals matches v.
-func (s *literalSet) mayMatch(v jsontree.Value) bool {
-	const longestTried = 256 // past it, each pattern's own search is faster
-	text := v.Bytes()
-	if v.Kind() != jsontree.String || len(text) > longestTried && s.lengths != nil {
-		return true
-	}
-	for _, n := range s.anchored {
-		if n <= len(text) && s.all[literal{string(text[:n]), true}] {
-			return true
-		}
-	}
-	for _, n := range s.lengths {
-		for i := 0; i+n <= len(text); i++ {
-			if s.all[literal{string(text[i : i+n]), false}] {
-				return true
-			}
-		}
-	}
-	return false
 }

@@ -100,6 +100,13 @@ func (w *world) call(tool, args string, hints *schema.Hints) *policy.Call {
 	return &policy.Call{Kind: schema.Tool, Server: "fs", Name: tool, Args: v, Hints: hints, Place: w.place, Secrets: w.redactor.Find(v, redact.All)}
 }
 
+func (w *world) read(uri string) *policy.Call {
+	w.t.Helper()
+	c := w.call(w.expand(uri), `{"uri":`+string(jsontree.Quote(uri))+`}`, nil)
+	c.Kind = schema.Resource
+	return c
+}
+
 func pathArgs(path string) string { return `{"path":` + string(jsontree.Quote(path)) + `}` }
 
 // A trial is a call's arguments, and how a condition should come out for them.

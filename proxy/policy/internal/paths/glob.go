@@ -54,6 +54,7 @@ type globNames struct {
 	text, decoded string // cleaned
 	// By reading: its absolute path, and then its paths from the project and the bases.
 	readings [][]name
+	all      string // every one of them in lower case, once a Screen has asked
 }
 
 func (v *View) globNames(p *Path) *globNames {
@@ -124,10 +125,7 @@ func (v *View) matchesText(g Glob, text string) bool {
 		return doublestar.MatchUnvalidated(g.pattern, text)
 	}
 	folder, ok := v.absolute(g.folder)
-	if strings.HasPrefix(text, "~/") {
-		text = filepath.ToSlash(v.env.Abs(text))
-	}
-	rest, inside := strings.CutPrefix(text, strings.TrimSuffix(clean(filepath.ToSlash(folder)), "/")+"/")
+	rest, inside := strings.CutPrefix(v.fromHome(text), strings.TrimSuffix(clean(filepath.ToSlash(folder)), "/")+"/")
 	return ok && inside && doublestar.MatchUnvalidated(g.pattern, rest)
 }
 

@@ -201,7 +201,7 @@ func swapCase(r rune) rune {
 
 // fold returns what all names share that some file system takes for the same.
 func fold(name string) string {
-	if !strings.ContainsFunc(name, func(r rune) bool { return r >= utf8.RuneSelf }) {
+	if isASCII(name) {
 		return strings.ToLower(name)
 	}
 	return strings.Map(func(r rune) rune {

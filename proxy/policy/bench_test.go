@@ -65,6 +65,21 @@ func BenchmarkRules(b *testing.B) {
 	}
 }
 
+func BenchmarkLint(b *testing.B) {
+	for _, count := range []int{1000, 8000} {
+		b.Run(fmt.Sprint(count), func(b *testing.B) {
+			list := make([]string, count)
+			for i := range list {
+				list[i] = fmt.Sprintf([]string{`{match: "t%d_*", action: deny}`, `{match: t, when: {path: {under: ["~/d%d"]}}, action: deny}`}[i%2], i)
+			}
+			p := newWorld(b).policy(rules("allow", list...))
+			for b.Loop() {
+				p.Lint()
+			}
+		})
+	}
+}
+
 func repeat(b *testing.B, p *policy.Policy, calls ...*policy.Call) {
 	b.ReportAllocs()
 	for i := 0; b.Loop(); i++ {

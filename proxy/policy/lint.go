@@ -2,9 +2,7 @@ package policy
 
 import (
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"github.com/seatbelt/seatbelt/proxy/policy/internal/paths"
 	"github.com/seatbelt/seatbelt/schema"
@@ -21,8 +19,11 @@ func (p *Policy) Lint() []schema.Problem {
 		}
 	}
 	for _, layer := range p.layers[base:] {
+		shadows := shadowsIn(layer.rules)
 		for i, r := range layer.rules {
-			l.shadowed(r, layer.rules[:i])
+			if shadows[i] != "" {
+				l.report(r.Pos, r, "is shadowed by "+shadows[i]+", and the first rule that applies wins; move it up or remove it")
+			}
 			l.impossible(r)
 			for _, mark := range r.After {
 				if !slices.Contains(marks, mark) {
@@ -34,89 +35,19 @@ func (p *Policy) Lint() []schema.Problem {
 	return l.problems
 }
 
-type linter struct{ problems []schema.Problem }
+type linter struct {
+	problems []schema.Problem
+	reported map[schema.Problem]bool
+}
 
 func (l *linter) report(pos schema.Pos, r *Rule, what string) {
 	problem := schema.Problem{Pos: pos, Message: fmt.Sprintf("rule %q %s", r.Label, what)}
-	if !slices.Contains(l.problems, problem) {
-		l.problems = append(l.problems, problem)
+	if l.reported == nil {
+		l.reported = map[schema.Problem]bool{}
 	}
-}
-
-// shadowed reports r if, for each name that it matches, an earlier rule applies whenever it would.
-func (l *linter) shadowed(r *Rule, earlier []*Rule) {
-	var by []string
-	for _, name := range r.Match {
-		i := slices.IndexFunc(earlier, func(e *Rule) bool { return covers(e.Match, name) && e.appliesWhenever(r) })
-		if i < 0 {
-			return
-		}
-		if place := fmt.Sprintf("%q (line %d)", earlier[i].Label, earlier[i].Pos.Line); !slices.Contains(by, place) {
-			by = append(by, place)
-		}
+	if !l.reported[problem] {
+		l.problems, l.reported[problem] = append(l.problems, problem), true
 	}
-	if by != nil {
-		l.report(r.Pos, r, fmt.Sprintf("is shadowed by %s, and the first rule that applies wins; move it up or remove it", strings.Join(by, " and ")))
-	}
-}
-
-// covers reports whether one of the patterns matches every name that another does.
-func covers(patterns []string, other string) bool {
-	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		// Taken as a name, the other's * can be matched only by a * here, or wrongly by a ?.
-		return pattern == other || wildcard(pattern, other) && (!strings.Contains(pattern, "?") || !strings.Contains(other, "*"))
-	})
-}
-
-// appliesWhenever reports whether, names aside, r applies to every call that a later rule applies to.
-func (r *Rule) appliesWhenever(later *Rule) bool {
-	implied := func(want, given *bool) bool { return want == nil || given != nil && *want == *given }
-	servers := later.Server
-	if servers == nil {
-		servers = []string{"*"}
-	}
-	return subset(later.Kinds, r.Kinds) && subset(r.After, later.After) &&
-		(r.Server == nil || all(servers, func(s string) bool { return covers(r.Server, s) })) &&
-		implied(r.Hints.ReadOnly, later.Hints.ReadOnly) && implied(r.Hints.Destructive, later.Hints.Destructive) &&
-		implied(r.Hints.OpenWorld, later.Hints.OpenWorld) &&
-		all(r.when, func(want condition) bool {
-			return slices.ContainsFunc(later.when, func(given condition) bool {
-				// On **, a later rule still counts where both only may apply, so it is shadowed only if it is no stricter.
-				return given.selector == want.selector && (!want.deep || later.Action <= r.Action) && given.implies(want.test)
-			})
-		})
-}
-
-// implies reports whether every value that satisfies t satisfies another test.
-func (t *test) implies(other *test) bool {
-	inside := func(path string) bool {
-		return !strings.Contains(path, "..") && slices.ContainsFunc(other.under.Paths, func(folder string) bool {
-			return strings.HasPrefix(path+"/", strings.TrimSuffix(folder, "/")+"/")
-		})
-	}
-	among := func(want *valueSet) bool {
-		return slices.ContainsFunc(t.values, func(given *valueSet) bool {
-			return given.byProject == nil && all(slices.Collect(maps.Keys(given.canonical)), func(v string) bool { return want.canonical[v] })
-		})
-	}
-	return all(other.values, among) &&
-		(other.pattern == nil || t.pattern != nil && t.pattern.Text == other.pattern.Text) &&
-		(other.globs == nil || t.globs != nil && subset(t.globs, other.globs)) &&
-		(other.under == nil || t.under != nil && all(t.under.Paths, inside)) &&
-		(other.hosts == nil || t.hosts != nil && other.hosts.Covers(t.hosts)) &&
-		(other.min == nil || t.min != nil && *t.min >= *other.min) &&
-		(other.max == nil || t.max != nil && *t.max <= *other.max) &&
-		(other.secrets == nil || t.secrets != nil && *t.secrets&^*other.secrets == 0) &&
-		(other.exists == nil || t.exists != nil && *t.exists == *other.exists || *other.exists && t.needsValue()) &&
-		(other.not == nil || t.not != nil && other.not.implies(t.not))
-}
-
-func all[T comparable](items []T, holds func(T) bool) bool {
-	return !slices.ContainsFunc(items, func(item T) bool { return !holds(item) })
-}
-
-func subset[T comparable](some, others []T) bool {
-	return all(some, func(item T) bool { return slices.Contains(others, item) })
 }
 
 func (l *linter) impossible(r *Rule) {

@@ -12,6 +12,7 @@ import (
 
 // A Glob is a compiled pattern for paths and other names with slashes.
 type Glob struct {
+	Text string
 	// Tangled says that it has so many {a,b} groups that a match could take too long to try.
 	Tangled bool
 
@@ -23,7 +24,7 @@ type Glob struct {
 // NewGlob compiles a valid pattern.
 func NewGlob(text string) Glob {
 	text = norm.NFC.String(text)
-	g := Glob{pattern: strings.TrimPrefix(text, "./")}
+	g := Glob{Text: text, pattern: strings.TrimPrefix(text, "./")}
 	if isAbs(text) {
 		g.folder, g.pattern = doublestar.SplitPattern(text)
 	}

@@ -18,7 +18,7 @@ func (p *Policy) selfProtection(config *schema.Config, env schema.Env, auditLog 
 	}
 	own.Paths = slices.DeleteFunc(own.Paths, func(path string) bool { return !filepath.IsAbs(path) })
 	if auditLog != "" {
-		own.Stems = []string{auditLog + ".0", auditLog + ".foreign-"} // rotated, and moved aside
+		own.Stem, own.Suffixes = auditLog, []string{".0", ".foreign-"} // rotated, and moved aside
 	}
 	projects := &paths.Folders{}
 	for _, name := range append(clients.ProjectFiles(), ".mcp-seatbelt", ".mcp-seatbelt/policy.yaml") {

@@ -132,6 +132,16 @@ func TestGlob(t *testing.T) {
 	w.condition(`path: {glob: "${project}/*"}`, unclear(pathArgs("/a")))
 }
 
+func TestRotatedLogsAreProtectedWhereTheLogReallyIs(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).make("logs/audit.jsonl -> ../disk/hop", "disk/hop -> real.log", "disk/real.log.000000000007")
+	p := w.policy(rules("allow"))
+	for _, name := range []string{"disk/real.log", "disk/real.log.000000000007", "disk/real.log.foreign-ab12", "logs/audit.jsonl.000000000003"} {
+		decides(t, p, w.call("write", pathArgs("@ROOT/"+name), writes), "deny self-protection")
+	}
+	decides(t, p, w.call("write", pathArgs("@ROOT/disk/real.log.txt"), writes), "allow default:allow")
+}
+
 func TestSelfProtection(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).make("home/project/shortcut -> .mcp.json", "home/project/.vscode -> ../shared", "home/shared/")

@@ -28,8 +28,10 @@ const (
 type Folders struct {
 	// Paths are absolute, or start from ~ or the project.
 	Paths []string
-	// Stems are absolute paths that stand for every file whose name starts that way.
-	Stems []string
+	// Stem is a file that also stands for those beside it, or beside what it
+	// links to, whose names go on with one of the Suffixes.
+	Stem     string
+	Suffixes []string
 	// Anywhere are relative paths, in lower case and starting with a dot, that count in any folder.
 	Anywhere []string
 }
@@ -38,8 +40,12 @@ type Folders struct {
 type resolved struct {
 	tops, above map[spot]bool
 	tailed      map[*node]bool // the files at which a top with a tail starts
+	stems       []stem
 	noProject   bool
 }
+
+// A stem is the files in a folder whose names start in one way.
+type stem struct{ folder, start string }
 
 // absolute expands a path in a policy, and reports false if it needs an unknown project.
 func (v *View) absolute(text string) (string, bool) {
@@ -93,6 +99,11 @@ func (v *View) resolve(f *Folders) *resolved {
 			between(spot{at: link}, 0)
 		}
 	}
+	for _, suffix := range f.Suffixes {
+		for _, file := range slices.Compact([]string{f.Stem, filepath.FromSlash(v.locate(f.Stem).String())}) {
+			r.stems = append(r.stems, stem{filepath.Dir(file), filepath.Base(file) + suffix})
+		}
+	}
 	return r
 }
 
@@ -128,12 +139,12 @@ func (r *resolved) holds(reading *reading) bool {
 }
 
 // named reports whether s is one of f's by its name.
-func (v *View) named(s spot, f *Folders) bool {
-	for _, stem := range f.Stems {
+func (v *View) named(s spot, f *Folders, r *resolved) bool {
+	for _, stem := range r.stems {
 		last := cmp.Or(s.tail, s.at.path)
-		name, start := last[strings.LastIndexByte(last, '/')+1:], filepath.Base(stem)
+		name, start := last[strings.LastIndexByte(last, '/')+1:], stem.start
 		if len(name) >= len(start) && strings.EqualFold(name[:len(start)], start) {
-			if rest, inside := v.below(s, filepath.Dir(stem)); inside && rest == name {
+			if rest, inside := v.below(s, stem.folder); inside && rest == name {
 				return true
 			}
 		}
@@ -194,7 +205,7 @@ func (v *View) test(p *Path, f *Folders) Answer {
 	t, above := tally{no: p.elsewhere}, false
 	for i := range p.readings {
 		reading := &p.readings[i]
-		t.add(r.holds(reading) || v.named(reading.spot, f), reading.faint)
+		t.add(r.holds(reading) || v.named(reading.spot, f, r), reading.faint)
 		// An empty string is far more often no path than the folder that a server starts from.
 		above = above || !reading.faint && !p.blank && r.above[reading.key]
 	}

@@ -48,7 +48,8 @@ var shapes = []shape{
 	{"ghs_", dotted, 30, prefixed},
 	{"github_pat_", urlSafe, 22, prefixed},
 	{"glpat- gldt- glrt- glptt- glcbt- glft- glsoat- gloas- glagent- glimt-", dotted, 20, prefixed},
-	{"ATBB CCIPAT_ bkua_ sqp_ squ_ sqa_", urlSafe, 28, vague},
+	{"ATBB", dotted | equals, 28, vague},
+	{"CCIPAT_ bkua_ sqp_ squ_ sqa_", urlSafe, 28, vague},
 	// Chat and payments.
 	{"xoxb- xoxp- xoxa- xoxr- xoxs- xoxe- xoxc- xapp- xoxe.xoxb- xoxe.xoxp-", urlSafe, 16, prefixed},
 	{"sk_live_ sk_test_ rk_live_ rk_test_", alnum, 16, prefixed},
@@ -62,8 +63,10 @@ var shapes = []shape{
 	{"dckr_pat_ dckr_oat_", urlSafe, 20, prefixed},
 	{"AKCp", alnum, 64, prefixed},
 	// Hosting and databases.
-	{"vcp_ vck_ vci_ vca_ vcr_ nfp_ rnd_ npg_ napi_", alnum, 20, vague},
-	{"sbp_ sb_secret_ pscale_tkn_ pscale_pw_ pscale_oauth_ HRKU-", urlSafe, 22, prefixed},
+	{"vcp_ vck_ vci_ vca_ vcr_ nfp_", urlSafe, 20, vague},
+	{"rnd_ napi_", alnum, 20, vague},
+	{"sbp_ sb_secret_ HRKU-", urlSafe, 22, prefixed},
+	{"pscale_tkn_ pscale_pw_ pscale_oauth_", dotted | equals, 22, prefixed},
 	{"dop_v1_ doo_v1_ dor_v1_ dapi pul-", hexDigit, 32, prefixed},
 	{"hvs. hvb. hvr.", urlSafe, 24, vague},
 	{"dp.pt. dp.st. dp.sa. dp.ct.", dotted, 40, prefixed},

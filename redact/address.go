@@ -26,17 +26,19 @@ func (s *scanner) urlPassword(i int) bool {
 	if !hasAt(s.text, start-len("://"), "://") {
 		return false
 	}
-	// A password may hold an @ of its own: the host follows the last one.
-	for next := i + 1; ; next++ {
+	// A user or a password may hold an @ of its own: the host follows the last one.
+	for next, first := i+1, colon; ; next++ {
 		c := at(s.text, next)
 		if c == '@' {
-			i = next
+			i, colon = next, first
+		} else if c == ':' && first < 0 {
+			first = next
 		} else if !dotted.has(c) && bytes.IndexByte([]byte("!$%*+=^~"), c) < 0 {
 			break
 		}
 	}
 	s.atMark = i + 1
-	if colon >= 0 && !bytes.ContainsAny(s.text[start:colon], "?#[") && literal(s.text[colon+1:i]) && !sampleURLPassword(s.text[colon+1:i]) {
+	if colon >= 0 && !hasAt(s.text, i, "@sha256:") && !bytes.ContainsAny(s.text[start:colon], "?#[") && literal(s.text[colon+1:i]) && !sampleURLPassword(s.text[colon+1:i]) {
 		s.add(password, colon+1, i)
 	}
 	return true

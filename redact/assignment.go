@@ -71,9 +71,15 @@ func (s *scanner) assignment(name secretName, start, end, afterName, sign int) {
 	case c == ':':
 		s.afterColon(name, start, sign)
 	case quotedName:
-		if c == ',' && hasAt(text, start, "--") && pastQuote(text, skip(text, sign+1, space)) > skip(text, sign+1, space) {
-			s.value(flagName(string(text[start:end])), skip(text, sign+1, space), data, unsure)
+		switch value := skip(text, sign+1, space); {
+		case c != ',' || pastQuote(text, value) == value:
+		case hasAt(text, start, "--"):
+			s.value(flagName(string(text[start:end])), value, data, unsure)
+		case classesIn(text[start:end])&(lower|underscore) == underscore && at(text, skipBack(text, start-3, start-1, blank)-1) == '(':
+			s.value(name, value, inCode, unsure) // as in define('DB_PASSWORD', '...')
 		}
+	case hasAt(text, start-len("ENV "), "ENV ") && startsLine(text, start-len("ENV ")): // a Dockerfile
+		s.value(name, sign, data, data)
 	case hasAt(text, start, "--") && c != '-':
 		s.value(flagName(string(text[start:end])), sign, inCode, unsure)
 	case c == '\'' && string(text[start:end]) == "PASSWORD": // SQL

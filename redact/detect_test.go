@@ -26,7 +26,7 @@ var providerKeys = strings.Fields(`
 	xoxe.xoxp-1-<an160> xapp-1-<cap11>-<d13>-<hex64>
 	sk_live_<an24> sk_test_<an99> rk_live_<an99> rk_test_<an24> whsec_<an32> shpat_<hex32> sq0atp-<u22>
 	npm_<an36> pypi-AgEI<u170> rubygems_<hex48> dckr_pat_<u27> dckr_oat_<u32>
-	vcp_<an56> vck_<an56> sbp_<hex40> sb_secret_<u31> dop_v1_<hex64> dapi<hex32> hvs.<u95> <an14>.atlasv1.<an67>
+	vcp_<u56> vck_<u56> ATBB<an24>.<u6>=<cap8> rnd_<an28> napi_<an64> pscale_tkn_<an20>.<an22> sbp_<hex40> sb_secret_<u31> dop_v1_<hex64> dapi<hex32> hvs.<u95> <an14>.atlasv1.<an67>
 	tskey-auth-<an12>-<an32> dp.st.dev.<an43> pscale_pw_<u43> nfp_<an36> pul-<hex40>
 	SG.<u22>.<u43> lin_api_<an40> ntn_<d11><an35> figd_<u40> ATATT3<u177>=<cap8> sntryu_<hex64> glsa_<an32>_<hex8>
 	ops_eyJ<b600> AGE-SECRET-KEY-1<cap58> sn_<an32> sn_live_<an24> PMAK-<hex24>-<hex34> <d10>:AA<u33>`)
@@ -121,6 +121,9 @@ var secrets = map[string][]string{
 	},
 	"password": {
 		"postgres://app:«hunter2»@db.example.org:5432/app",
+		"smtp://ann@example.org:«hunter2»@mail.example.org:587",
+		`{"Password": "«Swordfish»"}`, `"DB_PASSWORD": "«Swordfish»"`, `String PASSWORD = "«Swordfish»";`, "password: «Swordfish»\n", "  POSTGRES_PASSWORD: «SuperSecret»\n", "password: «my.pass.2024»\n",
+		"define( 'DB_PASSWORD', '«hunter2»' );", "FROM a\nENV DB_PASSWORD «hunter2»\n",
 		"redis://:«swordfish»@localhost",
 		"mongodb+srv://app:«p@ss!w0rd»@cluster.example.org/db",
 		`{"url":"postgres:\/\/app:«hunter2»@db\/app"}`,
@@ -200,6 +203,9 @@ var lookAlikes = []string{
 	"Token: `urn:uuid:<hex8>-<hex4>-<hex4>-<hex4>-<hex12>`", "Credential=AKID/20110909/us-east-1/s3/aws4_request", "clientSecret: AZURE_B2C_CLIENT_SECRET\n", "my $pwd = $ftp->pwd;",
 	"password = this.#auth.loginPassword,", "def f(private_key: ed25519.Ed25519PrivateKey, a)", `pass: "1937-01-01T12:00:27Z"`, "3A84 3A85 6540 6541 6542 6543",
 	`"Client Secret": "Geheimnis"`, "'password' => 'required|confirmed'", "'password' => Hasher::class,", "UserChangedPassword = 1001,", `pgpass: "npm:1.0.5"`,
+	`"password": "Salasana"`, `"password": "Invalid"`, `"confirmPassword": "Confirm"`, `"dbPassword": "Datenbankpasswort"`, "password: Kennwort\n", "  password: String!\n", "  secret: bytes32\n", "DB_PASSWORD: SecretStr\n",
+	`"generate-password": "latest"`, `"secure-password": "file:../a"`, `cookie-secret = ">=1,<2"`, "SECRET_KEY=YOURSECRETKEYGOESHERE", "docker://node:bookworm@sha256:<hex64>", "ssh://git@host:22/a@b",
+	`need("DB_PASSWORD", "DB_USER")`, `["DB_PASSWORD", "hostname1"]`,
 	`"Password": "Wachtwoord"`, `"apiKey": "API-nyckel"`, `"authToken": "認証/トークン"`, "var authorization = TestOAuth2Authorizations.create();",
 	"  var password: String? = null", `password = "$name:$word"`, `'password' => "user{$i}x1"`, `'password' => '6文字以上です。'`, "authenticity_token=<an40>", "this@Outer.field",
 	"https://user:password@host/", "postgres://app:${PASSWORD}@db/app", "https://%s:%s@host", "http://host:8080/a@b",

@@ -12,6 +12,8 @@ type secretName struct {
 	kind kind
 	word string // the word that says so
 	sure bool   // else the name has innocent uses, and the value must look generated
+	// It is the name of a login's password, alone or as in DB_PASSWORD, and not of a form's field such as confirmPassword.
+	login bool
 }
 
 func (n secretName) exists() bool { return n.word != "" }
@@ -84,6 +86,7 @@ func nameOf(name []byte) secretName {
 		return secretName{}
 	}
 	n.sure = n.sure && !plural
+	n.login = n.sure && n.kind == password && (len(before) == 0 || wordIn(before, withPasswords...))
 	return n
 }
 

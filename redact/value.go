@@ -40,6 +40,8 @@ func (n secretName) fits(value []byte, in setting) bool {
 		return false
 	case seen&blank != 0:
 		return n.sure && (n.kind == password || n.word == "secret" && in == member) && passphrase(value, in)
+	case in == lineEnd && n.login && chosenWords(value):
+		return true
 	case in >= lineEnd && expression(value, in) && (only(value, dotted) || !jumbled(value)):
 		return false
 	case !n.sure:
@@ -78,7 +80,7 @@ func (n secretName) fitsWords(value []byte, in setting) bool {
 		return false
 	case in == member:
 		return !wordIn(value, n.word)
-	case in >= inTable && label(value) && !mentions(value, "my", "super"), mentions(value, "test", "mock"):
+	case in >= inTable && label(value) && !mentions(value, "my", "super") && (!n.login || in >= lineEnd || translation(value)), mentions(value, "test", "mock"):
 		return false
 	case in <= inList: // people choose such passwords and secrets, but not such tokens
 		return !echo || n.word != "token" && (mentions(value, "my", "super") || only(value, lower|hyphen) && len(value) > len(n.word)+len("api-"))
@@ -105,6 +107,9 @@ func generated(value []byte) bool {
 // expression reports whether an unquoted value reads as code: a variable, a
 // field, a type, or YAML's reference to one.
 func expression(value []byte, in setting) bool {
+	if typ := bytes.TrimRight(value, "?!"); typeName(typ) {
+		return true
+	}
 	value = bytes.TrimSuffix(value, []byte("?")) // an optional type
 	seen := classesIn(value)
 	switch {
@@ -116,7 +121,7 @@ func expression(value []byte, in setting) bool {
 		return false
 	case in == unsure && len(value) < shortestWord && seen == digit, bytes.Contains(value, []byte("::")):
 		return true
-	case seen&dot != 0 && only(value, dotted), seen&equals != 0 && value[len(value)-1] != '=':
+	case seen&dot != 0 && only(value, dotted) && !fits(value, bytes.LastIndexByte(value, '.'), ".00"), seen&equals != 0 && value[len(value)-1] != '=':
 		return true
 	case len(value) <= len("uint64") && mentions(value, "pass", "pwd", "pw", "int", "uint", "u", "i"):
 		return true
@@ -130,6 +135,23 @@ func label(value []byte) bool {
 	return seen&nonASCII != 0 || upper.has(value[0]) && seen&lower != 0 && only(value, letter|hyphen)
 }
 
+// translation reports whether a label is a form's word for a password, or for what is wrong with one.
+func translation(label []byte) bool {
+	word := bytes.ToLower(label)
+	return !only(word, urlSafe) || slices.ContainsFunc(passwordStems, func(stem string) bool { return bytes.Contains(word, []byte(stem)) })
+}
+
+// typeName reports whether value ends as the name of a type does.
+func typeName(value []byte) bool {
+	_, last := lastWord(value)
+	return only(value, alnum) && wordIn(last, "str", "string", "bytes", "text", "data", "buffer", "array", "sequence", "type", "field", "value", "hash", "input") && !random(value)
+}
+
+// chosenWords reports whether a capitalised value in YAML is a password, and no type or label.
+func chosenWords(value []byte) bool {
+	return len(value) >= shortestWord && label(value) && !translation(value) && !typeName(value) && (!mentions(value, secretWords...) || mentions(value, "my", "super"))
+}
+
 // passphrase reports whether a value with spaces is one, and not a label or a sentence.
 func passphrase(value []byte, in setting) bool {
 	if mentions(value, "password", "passphrase", "the", "a", "is", "to", "be", "for", "of", "or", "not", "no", "must", "your", "too", "at", "string", "required") {
@@ -141,11 +163,14 @@ func passphrase(value []byte, in setting) bool {
 
 var (
 	secretWords  = []string{"password", "passwd", "passphrase", "secret", "token", "key", "auth", "authorization"}
-	plainValues  = []string{"null", "nil", "none", "undefined", "true", "false", "yes", "off", "string", "str", "text", "bytes", "bool", "boolean", "int", "number", "any", "object", "unknown", "never", "required", "optional", "empty", "unset", "hidden", "masked", "value", "changeme", "todo", "tbd", "read", "write", "inherit", "files", "compat", "confirmed", "hashed", "encrypted", "nullable"}
+	plainValues  = []string{"null", "nil", "none", "undefined", "true", "false", "yes", "off", "string", "str", "text", "bytes", "bool", "boolean", "int", "number", "any", "object", "unknown", "never", "required", "optional", "empty", "unset", "hidden", "masked", "value", "changeme", "latest", "todo", "tbd", "read", "write", "inherit", "files", "compat", "confirmed", "hashed", "encrypted", "nullable"}
 	standInWords = []string{"your", "here", "example", "placeholder", "redacted", "replace", "insert", "change", "generate", "fixme", "dummy", "fake", "sample", "xxx", "xxxx"}
-	omissions    = []string{"...", "…", "。", "***", "xxxxx", "XXXXX", "REDACTED"}
-	references   = []string{"://", "process.env", "this.", "self.", "required|", "nullable|"}
-	operators    = []string{"${", "{$", ":$", "$(", "{{", "#{", "%(", "<%", "->"} // a generated password may have one by chance
+	// Parts of "password" in the languages that write it in ASCII, and of a form's complaints.
+	passwordStems = []string{"passw", "passe", "passord", "kennwort", "woord", "contras", "senha", "clave", "kode", "salasana", "heslo", "geslo", "haslo", "parol", "parool", "lozink", "zapork", "pasahitz", "cyfrinair", "pasfhocal", "pasvort", "nenosiri", "sandi", "laluan", "sifre", "kalimi", "valid", "incorrect", "wrong", "missing", "weak", "oblig"}
+	omissions     = []string{"0000000000000000", "...", "…", "。", "***", "xxxxx", "XXXXX", "REDACTED"}
+	packageSpecs  = []string{"npm:", "file:", "link:", "github:", "workspace:", "catalog:", ">=", "<="}
+	references    = []string{"://", "process.env", "this.", "self.", "required|", "nullable|"}
+	operators     = []string{"${", "{$", ":$", "$(", "{{", "#{", "%(", "<%", "->"} // a generated password may have one by chance
 )
 
 // literal reports whether value could be a secret itself, as opposed to a
@@ -170,7 +195,8 @@ func literal(value []byte) bool {
 	case only(value, upper|digit|underscore) && mentions(value, secretWords...) && bytes.Count(value, []byte("_")) > 1: // a variable's name
 	case fits(value, 0, "0000-00-00"), version(value), first == '\\':
 	case hasAt(bytes.TrimPrefix(value, []byte("-")), 0, "0x") && len(value) <= blockchainAddress:
-	case !isRandom && mentions(value, standInWords...):
+	case !isRandom && (mentions(value, standInWords...) || hasFoldAt(value, 0, "your")):
+	case slices.ContainsFunc(packageSpecs, func(start string) bool { return hasAt(value, 0, start) }):
 	default:
 		return true
 	}
@@ -194,7 +220,7 @@ func jumbled(value []byte) bool {
 // version reports whether value is a version or a range of them, as a package
 // named like a secret has in a manifest.
 func version(value []byte) bool {
-	value = bytes.TrimLeft(bytes.TrimPrefix(value, []byte("npm:")), "^~<>=v")
+	value = bytes.TrimLeft(value, "^~<>=v")
 	major := skip(value, 0, digit)
 	return major > 0 && major <= 3 && at(value, major) == '.' && (digit.has(at(value, major+1)) || at(value, major+1) == 'x') && len(value) < 32
 }

@@ -45,7 +45,7 @@ func benchFind(b *testing.B, name, document string, types Set) {
 func BenchmarkSource(b *testing.B) {
 	text := sourceText(b)
 	benchFind(b, "credentials", quoted(text), credentials)
-	benchFind(b, "all", quoted(text), All)
+	benchFind(b, "all", quoted(text), credentials|pii)
 	benchFind(b, "nested", quoted(quoted(text)), credentials)
 	b.Run("regexp", func(b *testing.B) {
 		re := regexp.MustCompile(`sk-[\w-]{16,}|gh[pousr]_\w{36}|xox[baprs]-[\w-]{10,}|AKIA[A-Z0-9]{16}|AIza[\w-]{35}|Bearer [\w.-]{16,}|-----BEGIN [A-Z ]*PRIVATE KEY`)

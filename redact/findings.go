@@ -13,8 +13,9 @@ import (
 type Findings struct {
 	search
 	root     jsontree.Value
-	leaves   []leaf // in text order
-	lastLong leaf   // results often have a text twice: as content and as structuredContent
+	leaves   []leaf                    // in text order
+	cuts     map[jsontree.Value][]byte // long strings without secrets, as they are logged
+	lastLong leaf                      // results often have a text twice: as content and as structuredContent
 }
 
 // A leaf is a string, key or number that holds secrets.
@@ -24,7 +25,7 @@ type leaf struct {
 }
 
 // Find looks for secrets of the given types in v, keys included. It does not
-// allocate unless it finds one.
+// allocate unless it finds one, or cuts a long string for the log.
 func (r *Redactor) Find(v jsontree.Value, types Set) Findings {
 	f := Findings{search: r.searchFor(types), root: v}
 	f.visit(v, secretName{})
@@ -74,10 +75,10 @@ func (f *Findings) visitLeaf(v jsontree.Value, name secretName) {
 	text := written(v)
 	var matches []match
 	if len(text) < worthComparing || name.exists() {
-		matches = f.escapedText(text, name)
+		matches = f.content(v, name)
 	} else {
 		if !bytes.Equal(v.Raw(), f.lastLong.value.Raw()) {
-			f.lastLong = leaf{v, f.escapedText(text, name)}
+			f.lastLong = leaf{v, f.content(v, name)}
 		}
 		matches = f.lastLong.matches
 	}
@@ -86,14 +87,24 @@ func (f *Findings) visitLeaf(v jsontree.Value, name secretName) {
 	}
 }
 
-func (s *search) escapedText(text []byte, name secretName) []match {
+// content searches a leaf's decoded text.
+func (f *Findings) content(v jsontree.Value, name secretName) []match {
+	text := written(v)
 	if bytes.IndexByte(text, '\\') < 0 {
-		return s.text(text, name, 0)
+		return f.text(text, name, 0)
 	}
 	buffer := buffers.Get().(*[]byte)
 	defer buffers.Put(buffer)
 	*buffer = unescape(*buffer, text)
-	return s.text(*buffer, name, 0)
+	matches := f.text(*buffer, name, 0)
+	// Only arguments are searched for everything, and the log would have to decode them again.
+	if f.want == All && len(matches) == 0 && len(*buffer) > longestLogged {
+		if f.cuts == nil {
+			f.cuts = map[jsontree.Value][]byte{}
+		}
+		f.cuts[v] = cut(*buffer)
+	}
+	return matches
 }
 
 // written returns a number's text, or what stands between a string's quotes.

@@ -231,3 +231,17 @@ func FuzzFind(f *testing.F) {
 	tags := NewTags(f.TempDir())
 	f.Fuzz(func(t *testing.T, text string) { checkOutputs(t, tags, text) })
 }
+
+func TestALongEscapedStringIsLoggedByItsDecodedText(t *testing.T) {
+	t.Parallel()
+	text := strings.Repeat("a \"line\"\n", 1000)
+	cut := quoted(fmt.Sprintf("%s[CUT:%d bytes:sha256:%x]", text[:3968], len(text), sha256.Sum256([]byte(text))))
+	twice := "[" + quoted(text) + "," + quoted(text) + "]"
+	found := plain.Find(parse(t, twice), All)
+	if got := string(found.AppendLogged(nil, schema.Redacted)); got != "["+cut+","+cut+"]" {
+		t.Errorf("logged %s", got)
+	}
+	if got := string(found.AppendPayload(nil, schema.Redacted)); got != twice {
+		t.Errorf("the evaluator gets %s", got)
+	}
+}

@@ -41,7 +41,7 @@ func (f Findings) render(dst []byte, r renderer) []byte {
 	if f.want != All {
 		f = f.redactor.Find(f.root, All)
 	}
-	r.redactor, r.leaves = f.redactor, f.leaves
+	r.redactor, r.leaves, r.cuts = f.redactor, f.leaves, f.cuts
 	return r.appendValue(dst, f.root)
 }
 
@@ -50,6 +50,7 @@ func (f Findings) render(dst []byte, r renderer) []byte {
 type renderer struct {
 	redactor   *Redactor
 	leaves     []leaf // those not yet written
+	cuts       map[jsontree.Value][]byte
 	hashLeaves bool
 	logged     bool
 }
@@ -91,6 +92,8 @@ func (r *renderer) appendLeaf(dst []byte, v jsontree.Value, cutLong bool) []byte
 		w := writer{Redactor: r.redactor, dropBlobs: r.logged}
 		text = w.rewrite(r.leaves[0].content(), r.leaves[0].matches)
 		r.leaves = r.leaves[1:]
+	case cutLong && r.cuts[v] != nil:
+		text = r.cuts[v]
 	case v.Kind() == jsontree.String && len(v.Raw()) > longestLogged:
 		buffer := buffers.Get().(*[]byte)
 		defer buffers.Put(buffer)

@@ -49,9 +49,9 @@ func (p *Policy) compileTest(o *schema.Operators) *test {
 		t.values = append(t.values, newValueSet(o.OneOf))
 	}
 	if o.Glob != nil {
-		t.globs = make([]paths.Glob, len(o.Glob))
-		for i, glob := range o.Glob {
-			t.globs[i] = paths.NewGlob(glob)
+		t.globs = make([]paths.Glob, 0, len(o.Glob))
+		for _, glob := range o.Glob {
+			t.globs = append(t.globs, paths.NewGlobs(glob)...)
 		}
 	}
 	if o.Under != nil {
@@ -82,10 +82,9 @@ func (h *hearing) condition(c condition) finding {
 	all, first, aside := fails, true, fails
 	for i := range sel.picks {
 		switch v := &sel.picks[i]; {
-		case v.aside:
-			if v.matters(c.test) {
-				aside = aside.beside(h.test(c.test, v, true))
-			}
+		case v.aside && c.seeksSecrets():
+			aside = aside.beside(h.test(c.test, v, true))
+		case v.aside && (!c.seeksPaths() || !couldBePath(v.value.Bytes())):
 		case first:
 			all, first = h.test(c.test, v, c.deep), false
 		default:
@@ -101,15 +100,14 @@ func (h *hearing) condition(c condition) finding {
 	return finding{max(all.now, aside.now), max(all.least, aside.least), max(all.most, aside.most), all.cause, all.onHints || aside.onHints}
 }
 
-// matters reports whether a key or number could be the secret or path that t looks for.
-func (v *pick) matters(t *test) bool {
-	if t.values != nil || t.hosts != nil {
-		return false
-	}
-	if t.under == nil {
-		return t.secrets != nil
-	}
-	return couldBePath(v.value.Bytes())
+// seeksSecrets reports whether, under **, t also looks into every key and number.
+func (t *test) seeksSecrets() bool {
+	return t.secrets != nil && t.values == nil && t.hosts == nil && t.under == nil
+}
+
+// seeksPaths reports whether, under **, a key that looks like a path is one of the strings for t.
+func (t *test) seeksPaths() bool {
+	return t.values == nil && t.hosts == nil && (t.under != nil || t.globs != nil || t.globScreen != nil || t.not != nil && t.not.seeksPaths())
 }
 
 // couldBePath tells the key of a map of files from the name of an argument.

@@ -132,6 +132,29 @@ func TestGlob(t *testing.T) {
 	w.condition(`path: {glob: "${project}/*"}`, unclear(pathArgs("/a")))
 }
 
+func TestGlobsAsPeopleWriteThem(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	is := func(path string) trial { return yes(pathArgs(path)) }
+	isNot := func(path string) trial { return no(pathArgs(path)) }
+	w.condition(`path: {glob: "**/secrets/"}`, is("secrets"), is("a/secrets/b/c"), isNot("secrets.md"))
+	w.condition(`path: {glob: "~/.ssh/"}`, is("~/.ssh/id"), isNot("~/.sshd"))
+	w.condition(`path: {glob: "src//a/./*"}`, is("src/a/b"), isNot("src/b"))
+	w.condition(`path: {glob: "../shared/**"}`, is("../shared/a"), is("~/shared/a"), isNot("shared/a"))
+	w.condition(`path: {glob: "{~/a,@ROOT/{b,c},[,]}/**"}`, is("../a/x"), is("../../c/x"), is(",/x"), isNot("a/x"))
+	w.condition(`path: {glob: "../**"}`, unclear(pathArgs("../a")), isNot("a"))
+	w.condition(`path: {glob: "{**/.env,**/*.pem}"}`, is("/srv/.env"), is("a.pem"), isNot("/srv/env"))
+	w.condition(`path: {glob: "https://a.test/x/"}`, is("https://a.test/x/y"), unclear(pathArgs("HTTPS://A.test/x/y")), isNot("https://a.test/X/y"))
+}
+
+func TestKeysThatLookLikePathsCountAmongEveryString(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.condition(`"**": {under: ["${project}"]}`, yes(`{"files":{"src/a":"text"}}`), unclear(`{"files":{"/etc/hosts":"text"}}`))
+	w.condition(`"**": {not: {under: ["${project}"]}}`, no(`{"files":{"src/a":"text"}}`), unclear(`{"files":{"/etc/hosts":"text"}}`))
+	w.condition(`"**": {glob: "**/.env"}`, no(`{"files":{"src/a":"text"}}`), unclear(`{"files":{"src/.env":"text"}}`))
+}
+
 func TestRotatedLogsAreProtectedWhereTheLogReallyIs(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).make("logs/audit.jsonl -> ../disk/hop", "disk/hop -> real.log", "disk/real.log.000000000007")

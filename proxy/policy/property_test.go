@@ -94,7 +94,7 @@ func randomRules(r *rand.Rand, count int) string {
 	for i := range list {
 		n := fmt.Sprint(r.IntN(count))
 		test := strings.ReplaceAll(one(r, `{equals: v#}`, `{equals: #}`, `{oneOf: [v#, #]}`, `{under: ["~/v#"]}`, `{host: [v#.test]}`, `{matches: "^v#$"}`,
-			`{matches: "v#.t"}`, `{under: ["~/v#/x"], not: {glob: "**/y"}}`), "#", n)
+			`{matches: "v#.t"}`, `{under: ["~/v#/x"], not: {glob: "**/y"}}`, `{glob: "**/v#/*"}`, `{matches: "v#", not: {under: ["~/v#/x"]}}`), "#", n)
 		if r.IntN(count) < 2 {
 			test = one(r, `{min: 2}`, `{not: {equals: v1}}`, `{exists: false}`)
 		}
@@ -157,7 +157,7 @@ func TestScreensPassOverNoRuleThatMayApply(t *testing.T) {
 		r := rand.New(rand.NewPCG(seed, 3))
 		p := w.policy(randomRules(r, 80))
 		for range 200 {
-			c := w.call("t", fmt.Sprintf(`{"a":%s,"b":[%s]}`, randomValue(r, 90), randomValue(r, 90)), one(r, readOnly, writes, nil))
+			c := w.call("t", fmt.Sprintf(`{"a":%s,"b":[%s],"~/v%d/k":1}`, randomValue(r, 90), randomValue(r, 90), r.IntN(90)), one(r, readOnly, writes, nil))
 			judgesAsExplained(t, p, c)
 		}
 	}

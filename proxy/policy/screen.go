@@ -94,8 +94,8 @@ func (r *Rule) screen(kind schema.Kind) screen {
 			return screen{r, only(test{hosts: c.hosts}), nil}
 		case c.under != nil:
 			return screen{r, only(test{under: c.under}), nil}
-		case c.secrets != nil: // it also tries keys and numbers, which a screen of the rest would not
-		case c.pattern != nil && hasLiteral(c.pattern):
+		case c.seeksSecrets(): // a screen must try every key and number that the condition does
+		case c.pattern != nil && hasLiteral(c.pattern) && (!c.deep || !c.seeksPaths()):
 			return screen{r, only(test{pattern: c.pattern}), nil}
 		default:
 			if clues := cluesOf(c.globs, paths.Glob.Clues); clues != nil {

@@ -21,9 +21,67 @@ type Glob struct {
 	folded  string
 }
 
-// NewGlob compiles a valid pattern.
-func NewGlob(text string) Glob {
+// NewGlobs compiles a valid pattern. Its start decides what it is tried on, so
+// one that starts with a group becomes a glob for each of the group's choices.
+func NewGlobs(text string) (globs []Glob) {
+	const mostExpanded = 16 << 10 // bytes
+	choices, rest := firstGroup(text)
+	if whole := newGlob(text); whole.Tangled || len(choices) > 1 && len(choices)*len(rest) > mostExpanded {
+		whole.Tangled = true
+		return []Glob{whole}
+	}
+	for _, choice := range choices {
+		globs = append(globs, newGlob(choice+rest))
+		// A folder beside the project can also be named from the top.
+		if folder, _ := doublestar.SplitPattern(choice + rest); strings.HasPrefix(folder, "../") && path.Base(folder) != ".." {
+			globs = append(globs, newGlob(ProjectVar+"/"+choice+rest))
+		}
+	}
+	return globs
+}
+
+// firstGroup splits off the {a,b} that a pattern starts with. Without one, the only choice is "".
+func firstGroup(text string) (choices []string, rest string) {
+	if !strings.HasPrefix(text, "{") {
+		return []string{""}, text
+	}
+	depth, start, inClass := 1, 1, false
+	for i := 1; i < len(text) && depth > 0; i++ {
+		switch c := text[i]; {
+		case c == '\\':
+			i++
+		case inClass || c == '[':
+			inClass = c != ']'
+		case c == '{':
+			depth++
+		case c == '}' || c == ',':
+			if depth == 1 {
+				choices, start = append(choices, text[start:i]), i+1
+			}
+			if c == '}' {
+				depth--
+			}
+		}
+	}
+	return choices, text[start:]
+}
+
+// tidy writes a pattern as the cleaned paths are written that it is tried on.
+func tidy(text string) string {
 	text = norm.NFC.String(text)
+	if strings.HasSuffix(text, "/") { // a folder, as in .gitignore
+		text += "**"
+	}
+	names := strings.Split(text, "/")
+	if len(names) == 1 || strings.Contains(text, "://") || onWindows && strings.HasPrefix(text, "//") {
+		return text
+	}
+	rest := slices.DeleteFunc(names[1:], func(name string) bool { return name == "" || name == "." })
+	return names[0] + "/" + strings.Join(rest, "/")
+}
+
+func newGlob(text string) Glob {
+	text = tidy(text)
 	g := Glob{Text: text, pattern: strings.TrimPrefix(text, "./")}
 	if isAbs(text) {
 		g.folder, g.pattern = doublestar.SplitPattern(text)
@@ -64,7 +122,7 @@ func (v *View) globNames(p *Path) *globNames {
 	}
 	p.names = &globNames{text: cleanName(p.text)}
 	if p.names.decoded = p.names.text; schemeOf(p.text) != "" {
-		p.names.decoded = cleanName(unescape(p.text))
+		p.names.decoded = cleanName(lowerHost(unescape(p.text)))
 	}
 	for _, r := range p.readings {
 		names := []name{newName(r.String())}
@@ -119,6 +177,16 @@ func cleanName(text string) string {
 		return ""
 	}
 	return clean(text)
+}
+
+// lowerHost puts a URL's scheme and host in lower case.
+func lowerHost(url string) string {
+	scheme, rest, found := strings.Cut(url, "://")
+	if !found {
+		return url
+	}
+	host, _, _ := strings.Cut(rest, "/")
+	return strings.ToLower(scheme+"://"+host) + rest[len(host):]
 }
 
 func (v *View) matchesText(g Glob, text string) bool {

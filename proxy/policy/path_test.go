@@ -142,6 +142,7 @@ func TestGlobsAsPeopleWriteThem(t *testing.T) {
 	w.condition(`path: {glob: "src//a/./*"}`, is("src/a/b"), isNot("src/b"))
 	w.condition(`path: {glob: "../shared/**"}`, is("../shared/a"), is("~/shared/a"), isNot("shared/a"))
 	w.condition(`path: {glob: "{~/a,@ROOT/{b,c},[,]}/**"}`, is("../a/x"), is("../../c/x"), is(",/x"), isNot("a/x"))
+	w.condition(`path: {glob: ["${project}/src/**", "*.md"]}`, is("src/a"), is("a.md"), isNot("a.go"))
 	w.condition(`path: {glob: "../**"}`, unclear(pathArgs("../a")), isNot("a"))
 	w.condition(`path: {glob: "{**/.env,**/*.pem}"}`, is("/srv/.env"), is("a.pem"), isNot("/srv/env"))
 	w.condition(`path: {glob: "https://a.test/x/"}`, is("https://a.test/x/y"), unclear(pathArgs("HTTPS://A.test/x/y")), isNot("https://a.test/X/y"))

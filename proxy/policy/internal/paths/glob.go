@@ -139,12 +139,17 @@ func (v *View) globNames(p *Path) *globNames {
 // Glob tells whether p matches one of the patterns. A relative pattern is tried
 // on the text itself, and from the project and each base.
 func (v *View) Glob(p *Path, globs []Glob) Answer {
-	var relative, needsProject bool
+	var relative, absolute, needsProject bool
 	for _, g := range globs {
 		if g.Tangled {
 			return Tangled
 		}
-		relative, needsProject = relative || g.folder == "", needsProject || strings.HasPrefix(g.folder, ProjectVar)
+		relative, absolute = relative || g.folder == "", absolute || g.folder != ""
+		needsProject = needsProject || strings.HasPrefix(g.folder, ProjectVar)
+	}
+	// A text that no relative pattern matches casts no doubt on an absolute one.
+	if relative && absolute && v.Glob(p, slices.DeleteFunc(slices.Clone(globs), func(g Glob) bool { return g.folder == "" })) == Yes {
+		return Yes
 	}
 	var t tally
 	names := v.globNames(p)

@@ -203,7 +203,7 @@ var lookAlikes = []string{
 	"Token: `urn:uuid:<hex8>-<hex4>-<hex4>-<hex4>-<hex12>`", "Credential=AKID/20110909/us-east-1/s3/aws4_request", "clientSecret: AZURE_B2C_CLIENT_SECRET\n", "my $pwd = $ftp->pwd;",
 	"password = this.#auth.loginPassword,", "def f(private_key: ed25519.Ed25519PrivateKey, a)", `pass: "1937-01-01T12:00:27Z"`, "3A84 3A85 6540 6541 6542 6543",
 	`"Client Secret": "Geheimnis"`, "'password' => 'required|confirmed'", "'password' => Hasher::class,", "UserChangedPassword = 1001,", `pgpass: "npm:1.0.5"`,
-	`"password": "Salasana"`, `"password": "Invalid"`, `"confirmPassword": "Confirm"`, `"dbPassword": "Datenbankpasswort"`, "password: Kennwort\n", "  password: String!\n", "  secret: bytes32\n", "DB_PASSWORD: SecretStr\n",
+	`"password": "Salasana"`, `"password": "Invalid"`, `"confirmPassword": "Confirm"`, `"dbPassword": "Datenbankpasswort"`, "password: Kennwort\n", "  password: String!\n", "  secret: bytes32\n", "  password: Uint8Array\n", "DB_PASSWORD: SecretStr\n",
 	`"generate-password": "latest"`, `"secure-password": "file:../a"`, `cookie-secret = ">=1,<2"`, "SECRET_KEY=YOURSECRETKEYGOESHERE", "docker://node:bookworm@sha256:<hex64>", "ssh://git@host:22/a@b",
 	`need("DB_PASSWORD", "DB_USER")`, `["DB_PASSWORD", "hostname1"]`,
 	`"Password": "Wachtwoord"`, `"apiKey": "API-nyckel"`, `"authToken": "認証/トークン"`, "var authorization = TestOAuth2Authorizations.create();",

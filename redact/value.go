@@ -144,7 +144,7 @@ func translation(label []byte) bool {
 // typeName reports whether value ends as the name of a type does.
 func typeName(value []byte) bool {
 	_, last := lastWord(value)
-	return only(value, alnum) && wordIn(last, "str", "string", "bytes", "text", "data", "buffer", "array", "sequence", "type", "field", "value", "hash", "input") && !random(value)
+	return only(value, alnum) && wordIn(last, "str", "string", "bytes", "text", "data", "buffer", "array", "sequence", "type", "field", "value", "hash", "input")
 }
 
 // chosenWords reports whether a capitalised value in YAML is a password, and no type or label.

@@ -3,7 +3,7 @@ package redact
 // authorization adds the credentials of the Authorization header whose value is at i.
 func (s *scanner) authorization(i int, in setting) {
 	start, scheme := i, skip(s.text, i, alnum|hyphen)
-	if at(s.text, scheme) == ' ' && wordIn(s.text[i:scheme], "bearer", "basic", "token", "bot", "apikey", "key", "ssws", "negotiate", "ntlm", "oauth", "dpop") {
+	if at(s.text, scheme) == ' ' && wordIn(s.text[i:scheme], "bearer", "basic", "token", "bot", "apikey", "key", "ssws", "negotiate", "ntlm", "oauth", "dpop", "aws4-hmac-sha256") {
 		start = skip(s.text, scheme, blank)
 	}
 	end := s.credentialEnd(start)

@@ -23,7 +23,7 @@ const longestName = 80
 // Words that stand before or after the telling word of a name.
 var (
 	trailingWords = []string{"value", "base", "b", "hex", "data", "string", "str", "confirmation", "confirm", "prod", "production", "dev", "staging", "test", "live", "old", "new"}
-	aboutSecrets  = []string{"forgot", "reset", "change", "show", "hide", "has", "is", "use", "require", "requires", "invalid", "wrong", "incorrect", "missing", "no", "need", "needs", "ask", "empty", "allow", "get", "set", "with", "without", "existing", "pull", "public", "pub", "publishable"}
+	aboutSecrets  = []string{"forgot", "reset", "submit", "enter", "validate", "change", "show", "hide", "has", "is", "use", "require", "requires", "invalid", "wrong", "incorrect", "missing", "no", "need", "needs", "ask", "empty", "allow", "get", "set", "with", "without", "existing", "pull", "public", "pub", "publishable"}
 	withPasswords = []string{"db", "database", "mysql", "pg", "postgres", "redis", "mongo", "smtp", "mail", "email", "ftp", "ssh", "admin", "root", "user", "proxy", "ldap", "auth", "store", "key"}
 	secretTokens  = []string{"access", "refresh", "auth", "oauth", "api", "bearer", "session", "security", "bot", "private", "secret", "personal", "admin"}
 	plainTokens   = []string{"page", "paging", "pagination", "next", "prev", "previous", "continuation", "continue", "cursor", "sync", "delta", "skip", "resume", "start", "starting", "forward", "backward", "progress", "cancel", "cancellation", "idempotency", "client", "request", "change", "lock", "task", "csrf", "xsrf", "authenticity", "key"}

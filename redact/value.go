@@ -193,7 +193,7 @@ func literal(value []byte) bool {
 	case first == '$' && only(rest, dotted) && (classesIn(rest)&digit == 0 || classesIn(rest)&lower == 0), first == '%' && len(value) <= len("%[1]s"), first == ',', first == ')', first == ';':
 	case first == '/' && (!isRandom || !only(value, base64Std|equals)), hasAt(value, 0, "./"), hasAt(value, 0, "../"), hasAt(value, 0, "~/"), hasAt(value, 1, `:\`), hasAt(value, 0, "arn:"), hasAt(value, 0, "urn:"):
 	case only(value, upper|digit|underscore) && mentions(value, secretWords...) && bytes.Count(value, []byte("_")) > 1: // a variable's name
-	case fits(value, 0, "0000-00-00"), version(value), first == '\\':
+	case fits(value, 0, "0000-00-00"), version(value), first == '\\', hasAt(value, 0, "--") && only(value, lower|hyphen):
 	case hasAt(bytes.TrimPrefix(value, []byte("-")), 0, "0x") && len(value) <= blockchainAddress:
 	case !isRandom && (mentions(value, standInWords...) || hasFoldAt(value, 0, "your")):
 	case slices.ContainsFunc(packageSpecs, func(start string) bool { return hasAt(value, 0, start) }):

@@ -49,6 +49,7 @@ const (
 
 var (
 	leaves       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(leavesItsFolder) })
+	plainURL     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+-]*://[^/\\][^\\]*$`) })
 	oneStatement = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(statementOf(`[a-z]+`)) })
 )
 
@@ -67,7 +68,7 @@ type sighting struct {
 func (o *observation) classify(v jsontree.Value, word string) sighting {
 	const longest, longestChoice = 4 << 10, 40
 	literal := func(class class) sighting {
-		if len(v.Bytes()) > longest || o.secrets.In(v) != 0 || redact.Lossy(v) {
+		if len(v.Bytes()) > longest || o.secrets.In(v) != 0 || redact.Lossy(v) || strings.Contains(v.Text(), unescapable) {
 			return sighting{class: class}
 		}
 		return sighting{class: class, values: []string{string(v.AppendCanonical(nil))}}
@@ -90,7 +91,7 @@ func (o *observation) classify(v jsontree.Value, word string) sighting {
 		return sighting{}
 	case len(text) <= longest && !is(nameWords) && !redact.Partial(v):
 		found := o.locate(text, pathy)
-		if found.class == exact || slices.ContainsFunc(found.values, func(place string) bool { return !o.writable(place) }) {
+		if found.class == exact || slices.ContainsFunc(found.values, func(place string) bool { return !o.writable(place) || !found.class.takes(place) }) {
 			return literal(exact)
 		}
 		if found.class != plain {
@@ -106,6 +107,21 @@ func (o *observation) classify(v jsontree.Value, word string) sighting {
 	return literal(plain)
 }
 
+// takes reports whether the class's operator would accept a place, and read it as that place alone.
+func (c class) takes(place string) bool {
+	odd := func(r rune) bool { return r == '*' || r != ' ' && !unicode.IsPrint(r) }
+	if c == host {
+		odd = func(r rune) bool { return !strings.ContainsRune("abcdefghijklmnopqrstuvwxyz0123456789.:_-", r) }
+		if strings.Contains("."+place+".", "..") {
+			return false
+		}
+	}
+	if c == farPath {
+		place = strings.TrimSuffix(place, "/**")
+	}
+	return place == strings.TrimSpace(place) && !strings.ContainsFunc(place, odd) && !strings.Contains(place, "://")
+}
+
 func looksLikeSQL(text string) bool {
 	for first := range strings.FieldsSeq(text) {
 		return slices.Contains(sqlVerbs, strings.ToLower(strings.Trim(first, "(;"))) || strings.HasPrefix(first, "--") || strings.HasPrefix(first, "/*")
@@ -116,11 +132,14 @@ func looksLikeSQL(text string) bool {
 // locate returns the hosts or folders of a text. Under a name that promises a
 // path, any text is one; otherwise it must look like it.
 func (o *observation) locate(text string, pathy bool) sighting {
-	if text == "" || !pathy && (!strings.ContainsAny(text, `/\`) || strings.Contains(text, "\n")) {
+	if text == "" || strings.ContainsAny(text, "\r\n") || !pathy && !strings.ContainsAny(text, `/\`) {
 		return sighting{}
 	}
 	relative := !filepath.IsAbs(text) && !strings.ContainsAny(text[:1], "/~") && !strings.Contains(text, ":")
 	if pathy && relative && (o.inStore || len(o.place.Bases) == 0) && !leaves().MatchString(text) {
+		if path.Clean(text) == "." {
+			return sighting{class: exact}
+		}
 		return sighting{class: farPath, values: []string{globOf(text)}}
 	}
 	policy, loose := o.Simulator.Rulebook().Policy, relative && len(o.place.Bases) > 1
@@ -133,9 +152,12 @@ func (o *observation) locate(text string, pathy bool) sighting {
 		folders, _ = policy.Locate("./"+text, o.place)
 	}
 	switch {
-	case len(hosts) > 0 && strings.Contains(text, "://"):
+	case len(folders)+len(hosts) > 0 && strings.Trim(text, ` "'`) != text: // servers differ on whether to trim it
+		return sighting{class: exact}
+	case len(hosts) > 0 && plainURL().MatchString(text):
 		return sighting{class: host, values: hosts}
-	case len(folders) > 0 && loose && leaves().MatchString(text):
+	case len(folders)+len(hosts) > 0 && strings.Contains(text, "://") && !strings.HasPrefix(text, "file://"),
+		len(folders) > 0 && loose && leaves().MatchString(text):
 		return sighting{class: exact}
 	}
 	if slices.ContainsFunc(folders, o.tooWide) {

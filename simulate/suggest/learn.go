@@ -135,10 +135,13 @@ func (l *Learner) add(r *record.Record, secrets redact.Findings) bool {
 	return true
 }
 
+// unescapable is a variable that no rule can hold as text.
+const unescapable = "${project"
+
 // writable reports whether text may stand in a policy.
 func (l *Learner) writable(text string) bool {
 	const longest = 1 << 10
-	return len(text) < longest && !strings.Contains(text, "[REDACTED:") && l.Simulator.Rulebook().Redactor.Text(text) == text
+	return len(text) < longest && !strings.Contains(text, unescapable) && !strings.Contains(text, "[REDACTED:") && l.Simulator.Rulebook().Redactor.Text(text) == text
 }
 
 // signature tells shapes apart.

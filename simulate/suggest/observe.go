@@ -17,8 +17,9 @@ type observation struct {
 	shape   *shape
 	place   schema.Place
 	secrets redact.Findings
-	onFiles bool // by the tool's name
-	inStore bool // the call names a repository or bucket
+	places  []string // the selector of each place seen so far
+	onFiles bool     // by the tool's name
+	inStore bool     // the call names a repository or bucket
 }
 
 // observe returns a call's shape, or false if no rule could hold it in.
@@ -50,11 +51,19 @@ func (o *observation) walk(v jsontree.Value, selector, name string, inList bool)
 			}
 		}
 	case jsontree.Array:
+		var first []string
+		start, items := len(o.places), 0
 		for item := range v.Items() {
 			if !o.walk(item, selector+"[*]", name, true) {
 				return false
 			}
+			places := slices.Compact(slices.Sorted(slices.Values(o.places[start:])))
+			if items++; items > 1 && !slices.Equal(places, first) {
+				return false // a condition on a list must hold for every item
+			}
+			first, o.places = places, o.places[:start]
 		}
+		o.places = append(o.places, first...)
 	case jsontree.String, jsontree.Bool:
 		const longestDigest = 32
 		if len(v.Raw()) <= longestDigest && redact.Partial(v) {
@@ -67,7 +76,9 @@ func (o *observation) walk(v jsontree.Value, selector, name string, inList bool)
 		if !o.note(selector, seen) {
 			return false
 		}
-		if arg := o.shape.args[selector]; arg != nil && seen.class == plain {
+		if seen.class != plain {
+			o.places = append(o.places, selector)
+		} else if arg := o.shape.args[selector]; arg != nil {
 			arg.prose = arg.prose || inList || v.Kind() != jsontree.String || len(v.Bytes()) == 0 || bytes.ContainsAny(v.Bytes(), pathCharacters)
 		}
 	}

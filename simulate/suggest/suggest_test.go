@@ -33,7 +33,13 @@ func suggested(t *testing.T, calls []string) (policy string, want func(schema.Ve
 			do(r)
 		}
 	}
-	each(calls, func(r *record.Record) { learner.Learn(r) })
+	var learned []string
+	each(calls, func(r *record.Record) {
+		before := learner.Learned
+		if learner.Learn(r); learner.Learned > before && !strings.Contains(calls[r.Line-1], "[CUT:") {
+			learned = append(learned, calls[r.Line-1])
+		}
+	})
 	policy = string(learner.Policy())
 	config, err := load.Text(env, "policy.yaml", []byte(policy))
 	if err != nil {
@@ -43,7 +49,7 @@ func suggested(t *testing.T, calls []string) (policy string, want func(schema.Ve
 	if problems := s.Rulebook().Policy.Lint(); len(problems) > 0 {
 		t.Fatalf("%v\n%s", problems, policy)
 	}
-	return policy, func(verdict schema.Verdict, calls ...string) {
+	want = func(verdict schema.Verdict, calls ...string) {
 		t.Helper()
 		each(calls, func(r *record.Record) {
 			r.Call.Hints = &schema.Hints{ReadOnly: true}
@@ -52,6 +58,8 @@ func suggested(t *testing.T, calls []string) (policy string, want func(schema.Ve
 			}
 		})
 	}
+	want(schema.Allow, learned...)
+	return policy, want
 }
 
 func call(server, tool, arguments string) string {
@@ -85,6 +93,36 @@ func TestAllowsItsCallsAndNoOtherPlace(t *testing.T) {
 		_, want := suggested(t, calls)
 		want(schema.Allow, calls...)
 		want(schema.Ask, outside...)
+	}
+}
+
+// Whatever is learned from must be allowed, which suggested checks.
+func TestAllowsOddCalls(t *testing.T) {
+	r := rand.New(rand.NewPCG(2, 2))
+	pick := func(choices ...string) string { return choices[r.IntN(len(choices))] }
+	text := func() string {
+		piece := func() string {
+			return pick("", "", "", "a", "src/", "/", "/srv/", "~/", "../", ".", "b.txt", " ", "https://example.com/", "https://", "select 1",
+				"${project}", "$HOME/", "[x]", "é", "\n", "file:///", "'", `\`, "*", ":")
+		}
+		return string(jsontree.Quote(piece() + piece() + piece()))
+	}
+	member := func(keys ...string) string {
+		key := pick(keys...)
+		switch key {
+		case "paths":
+			return `"paths":[` + text() + pick("", ","+text()) + "]"
+		case "edits":
+			return `"edits":[{"path":` + text() + "}" + pick("", ",{}", `,{"path":`+text()+"}") + "]"
+		}
+		return `"` + key + `":` + text()
+	}
+	for range 100 {
+		var calls []string
+		for range 1 + r.IntN(8) {
+			calls = append(calls, logged(pick("move_file", "t"), member("path", "paths", "edits", "url", "what")+pick("", ","+member("sql", "query", "command", "repo", "owner", "ref", "to")), pick("", `,"bases":["/srv/a"]`, `,"bases":["/srv/a","/srv/b"]`)))
+		}
+		suggested(t, calls)
 	}
 }
 

@@ -22,13 +22,13 @@ import (
 // asks about others. Call it once.
 func (l *Learner) Policy() []byte {
 	var b bytes.Buffer
-	fmt.Fprintf(&b, "# Suggested by seatbelt from %s. Read it before you use it: it allows what\n", plural(l.Learned, "call"))
+	fmt.Fprintf(&b, "# Suggested by seatbelt from %s. Read it before you use it: it allows what\n", calls(l.Learned))
 	b.WriteString("# the agent did, whether or not that was wise. The rules and settings of your\n# present policy are not carried over.\n")
 	if l.Refused > 0 {
-		fmt.Fprintf(&b, "# Not learned from: %s denied, failed, or stopped by the protections below.\n", plural(l.Refused, "call"))
+		fmt.Fprintf(&b, "# Not learned from: %s denied, failed, or stopped by the protections below.\n", calls(l.Refused))
 	}
 	if l.Unusable > 0 {
-		fmt.Fprintf(&b, "# Not learned from: %s that no rule could allow without allowing too much or holding a secret.\n", plural(l.Unusable, "call"))
+		fmt.Fprintf(&b, "# Not learned from: %s that no rule could allow without allowing too much or holding a secret.\n", calls(l.Unusable))
 	}
 	fmt.Fprintf(&b, "version: 1\ndefault: ask\nredactResults: [%s]\nonToolChange: %s\n\nrules:\n  # The starter's protections come first.\n",
 		strings.Join(l.starter.Settings.RedactResults, ", "), l.starter.OnToolChange)
@@ -71,7 +71,7 @@ func (l *Learner) writeTool(b *bytes.Buffer, key toolKey, names map[string]int) 
 		if names[name]++; names[name] > 1 {
 			name += "-" + strconv.Itoa(names[name])
 		}
-		fmt.Fprintf(b, "\n  - name: %s # %s\n", quote(name), plural(s.calls, "call"))
+		fmt.Fprintf(b, "\n  - name: %s # %s\n", quote(name), calls(s.calls))
 		if key.server != "" {
 			fmt.Fprintf(b, "    server: %s\n", quote(strings.ReplaceAll(key.server, "*", "?")))
 		}
@@ -236,9 +236,9 @@ func quote(text string) string {
 	return redact.Visible(strconv.Quote(text))
 }
 
-func plural(n int, noun string) string {
+func calls(n int) string {
 	if n == 1 {
-		return "1 " + noun
+		return "1 call"
 	}
-	return strconv.Itoa(n) + " " + noun + "s"
+	return strconv.Itoa(n) + " calls"
 }

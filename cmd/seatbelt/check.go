@@ -6,7 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/seatbelt/seatbelt/install/clients"
@@ -38,6 +40,9 @@ Examples:
 }
 
 func (c *checkCmd) Run(ctx context.Context, t *terminal) error {
+	if len(c.Command) > 0 && slices.Contains([]string{".yaml", ".yml", ".json", ".jsonc", ".cue"}, strings.ToLower(filepath.Ext(c.Command[0]))) {
+		return fmt.Errorf("to check a policy, name it with a flag: seatbelt check -p %s", c.Command[0])
+	}
 	report, err := c.examine(ctx, t)
 	if err != nil {
 		return err

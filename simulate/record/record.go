@@ -138,7 +138,7 @@ func (r *reader) recognise(text []byte, record *Record) (call bool, err error) {
 		call, err = record.readEntry(v)
 	case has("method"), has("jsonrpc"):
 		call, err = r.readRequest(v, record)
-	case has("tool"), has("resource"), has("prompt"), has("arguments"):
+	case has("tool"), has("resource"), has("prompt"), has("arguments"), has("expect"), has("expectRule"):
 		return true, r.readWritten(v, record)
 	case v.Get("type").Kind() == jsontree.String, has("role"):
 		if r.readTranscript(v, record) {

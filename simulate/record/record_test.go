@@ -17,10 +17,11 @@ func describe(r *record.Record) string {
 		return fmt.Sprintf("%d: %v", r.Line, r.Err)
 	}
 	text := fmt.Sprintf("%d %s/%s %s", r.Line, r.Server, r.Call.Name, r.Call.Args.AppendCanonical(nil))
-	for word, holds := range map[string]bool{" failed": r.Failed, " guessed": r.Guessed} {
-		if holds {
-			text += word
-		}
+	if r.Failed {
+		text += " failed"
+	}
+	if r.Guessed {
+		text += " guessed"
 	}
 	return strings.TrimSpace(text)
 }
@@ -50,10 +51,12 @@ func TestForms(t *testing.T) {
 {"tool":"a","tool":"b"}
 {"Tool":"a"}
 {"tool":"a","annotations":{"readOnly":true}}
-{"tool":"a","expect":" Deny "}`, []string{
+{"tool":"a","expect":" Deny "}
+{"type":"call","expect":"deny"}`, []string{
 			`1: unknown key "expcet"; did you mean "expect"?`, `2: "expect" must be allow, warn, ask, review or deny`,
 			`3: "arguments" must be an object, and this is a JSON array`, "4: the object has a duplicate key at byte 12",
 			`5: unknown key "Tool"; did you mean "tool"?`, `6: unknown key "readOnly"; use readOnlyHint, destructiveHint, openWorldHint, idempotentHint, ...`, "7 /a",
+			`8: unknown key "type"; use tool, resource, prompt, arguments, ...`,
 		}},
 		"requests": {`{"jsonrpc":"2.0","id":1,"method":"initialize"}
 {"jsonrpc":"2.0","id":1,"result":{}}

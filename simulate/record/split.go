@@ -158,9 +158,10 @@ func (s *scanner) advance(text []byte) int {
 			return i
 		case c > ' ':
 			s.last, s.inString = c, c == '"'
-			if c == '{' {
+			switch c {
+			case '{':
 				s.depth++
-			} else if c == '}' {
+			case '}':
 				if s.depth--; s.depth == 0 {
 					return i + 1
 				}

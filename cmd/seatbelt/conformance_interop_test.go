@@ -177,6 +177,14 @@ func TestInteropConformance(t *testing.T) {
 							t.Errorf("%s passes directly, but is %+v", name, through[name])
 						}
 					}
+					for name, c := range through {
+						// Over HTTP this server drops that reply, with no event id to resume from. Directly the suite
+						// gets nothing, and checks nothing; seatbelt says that the reply is lost.
+						lost := kind == "url" && c.scenario == "server-sse-polling" && c.detail == "Tool call failed"
+						if c.status == "FAILURE" && direct[name].status != "FAILURE" && !lost {
+							t.Errorf("%s fails only through seatbelt: %s", name, c.detail)
+						}
+					}
 					wantAllLetThrough(w, int(directCalls.Load()), listed.Tools)
 				})
 			}

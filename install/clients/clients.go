@@ -89,11 +89,11 @@ func other() Client {
 
 // IDs returns all that [Named] takes, as a list for people to read.
 func IDs() string {
-	var ids string
-	for _, c := range All() {
-		ids += c.ID + ", "
+	var ids []string
+	for _, c := range append(All(), other()) {
+		ids = append(ids, c.ID)
 	}
-	return ids + other().ID
+	return strings.Join(ids, ", ")
 }
 
 // Named returns the client with an ID.

@@ -289,4 +289,8 @@ func TestObserveModeForwardsButGuardsHold(t *testing.T) {
 		wantText(t, string(w.entries()[i].Raw()), `"forwarded":true`, `"decision":"`+[]string{"deny", "warn", "ask"}[i]+`"`)
 	}
 	wantText(t, blocked(client, server, 9, "other", `{"path":"~/.seatbelt/policy.yaml"}`), "protectSelf")
+	text := blocked(client, server, 10, "wipe", w.notes(".mcp.json"))
+	if wantText(t, text, "needs a person's approval", "protectSelf"); strings.Contains(text, "wipe") {
+		t.Errorf("it names the rule that is only observed: %s", text)
+	}
 }

@@ -91,6 +91,11 @@ func (o *Outcome) recallApproval() {
 }
 
 func (o *Outcome) hear(answer approval.Outcome) {
+	if !answer.Approved && o.Verdict > schema.Ask { // which is only observed: it is a guard that stops the call
+		guard := o.asks[0]
+		o.Verdict, o.Rule, o.RulePos, o.Reasons = schema.Ask, guard.Label, schema.Pos{}, []string{guard.Reason}
+		o.judge, o.advice = "", nil
+	}
 	o.answered, o.approved, o.Answer, o.Channel = true, answer.Approved, answer.Answer, answer.Channel
 	if answer.Reason != "" {
 		o.Reasons = append(slices.Clip(o.Reasons), answer.Reason)

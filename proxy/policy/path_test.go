@@ -132,6 +132,13 @@ func TestGlob(t *testing.T) {
 	w.condition(`path: {glob: "${project}/*"}`, unclear(pathArgs("/a")))
 }
 
+func TestDotsAfterATildeOrASchemeLeaveItsMeaning(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.condition(`path: {under: ["~/.ssh"]}`, yes(pathArgs("~/x/../.ssh/id")), unclear(pathArgs("~/../../.ssh/id")))
+	w.condition(`"**": {under: ["${project}"]}`, yes(pathArgs("~/project/a/../b")), no(pathArgs("~/x/../y")), no(pathArgs("https://a.test/b/../c")))
+}
+
 func TestGlobsAsPeopleWriteThem(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

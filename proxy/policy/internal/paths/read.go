@@ -154,7 +154,7 @@ func (v *View) add(p *Path, text string, faint, literal bool) {
 	}
 	first, _, _ := strings.Cut(text, "/")
 	take := func(base, text string) {
-		w := v.walk(base, text)
+		w := v.walk(base, text) // the base does not count if the text is absolute
 		end := w.end()
 		switch {
 		case literal && len(w.tail) > 0 && w.tail[0] == first && end.at == v.locate(base).at:
@@ -173,7 +173,7 @@ func (v *View) add(p *Path, text string, faint, literal bool) {
 		// The kernel takes .. after following a link, and most libraries before.
 		if strings.Contains(text, "..") {
 			take(base, clean(text))
-			take("", clean(join(base, text)))
+			take(base, clean(join(base, text)))
 		}
 	}
 }

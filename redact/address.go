@@ -29,10 +29,12 @@ func (s *scanner) urlPassword(i int) bool {
 	// A user or a password may hold an @ of its own: the host follows the last one.
 	for next, first := i+1, colon; ; next++ {
 		c := at(s.text, next)
+		if c == ':' && first < 0 {
+			first = next
+			continue
+		}
 		if c == '@' {
 			i, colon = next, first
-		} else if c == ':' && first < 0 {
-			first = next
 		} else if !dotted.has(c) && bytes.IndexByte([]byte("!$%*+=^~"), c) < 0 {
 			break
 		}

@@ -5,6 +5,7 @@ package main_test
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -62,7 +63,8 @@ func TestInteropGuardedFolderCannotBeReachedByAnySpelling(t *testing.T) {
 	server := npmServer(t, "filesystem", w.home)
 	direct, _ := w.driveTS(tsPlan{SDK: "v1", Command: server, Steps: reads})
 
-	denied := append(reads[:len(reads):len(reads)],
+	denied := slices.Clone(reads)
+	denied = append(denied,
 		tsStep{Tool: "write_file", Arguments: jsontext.Value(`{"path":"project/keys/authorized_keys","content":"x"}`)},
 		tsStep{Tool: "move_file", Arguments: jsontext.Value(`{"source":"~/.config","destination":"project/moved"}`)})
 	guarded, _ := w.driveTS(tsPlan{SDK: "v1", Command: append([]string{binary, "wrap", "--non-interactive", "--"}, server...), Steps: append(denied,

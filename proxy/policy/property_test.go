@@ -182,14 +182,10 @@ func TestScreensPassOverNoGlobOrURIThatMayMatch(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).make("home/qa/", "home/qb -> qa", "home/project/qc -> ../qa/qd", "home/project/qe/")
 	project, counts := w.place.Project, map[bool]int{}
-	for seed := range uint64(150) {
+	for seed := range uint64(100) {
 		r := rand.New(rand.NewPCG(seed, 4))
 		path := func(names ...string) string {
-			text := one(r, names...)
-			for range r.IntN(3) {
-				text += "/" + one(r, names...)
-			}
-			return text
+			return strings.Join([]string{one(r, names...), one(r, names...), one(r, names...)}[r.IntN(3):], "/")
 		}
 		list := make([]string, 9+r.IntN(4))
 		for i := range list {

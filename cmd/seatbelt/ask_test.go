@@ -365,13 +365,13 @@ func TestAskShowsAlwaysInASimulation(t *testing.T) {
 	for _, c := range []struct {
 		flags []string
 		want  string
-	}{{nil, "ask-allow ask "}, {[]string{"--policy", "~/.seatbelt/policy.yaml"}, "ask ask "}} {
+	}{{nil, "ask-allow ask"}, {[]string{"--policy", "~/.seatbelt/policy.yaml"}, "ask ask"}} {
 		out, _ := w.run(0, append([]string{"simulate", "--json", filepath.Join(w.home, ".seatbelt", "audit.jsonl")}, c.flags...)...)
-		var got string
+		var decisions []string
 		for line := range strings.Lines(out) {
-			got += parse(t, line).Get("decision").Text() + " "
+			decisions = append(decisions, parse(t, line).Get("decision").Text())
 		}
-		if got != c.want {
+		if got := strings.Join(decisions, " "); got != c.want {
 			t.Errorf("with %q got %q, want %q", c.flags, got, c.want)
 		}
 	}

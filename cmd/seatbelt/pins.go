@@ -98,11 +98,11 @@ func definitionDiff(before, after memory.Tool) string {
 		_ = v.Indent(jsontext.WithIndent("  "), jsontext.AllowDuplicateNames(true)) // unindented, it still shows the change
 		return string(v) + "\n"
 	}
-	diff := udiff.Unified("pinned", "now", text(before), text(after))
-	if diff == "" {
+	_, hunks, differs := strings.Cut(udiff.Unified("pinned", "now", text(before), text(after)), "+++ now\n")
+	if !differs {
 		return "Only a redacted value differs.\n"
 	}
-	return diff[strings.Index(diff, "@@"):]
+	return hunks
 }
 
 func printPinsJSON(t *terminal, all []*memory.Pinned) error {

@@ -16,6 +16,8 @@ import (
 type Evaluate func(c *evaluator.Client, ctx context.Context, body []byte, timeout time.Duration) (evaluator.Reply, error)
 
 // DoNotAsk is the [Evaluate] that leaves the local verdict as it is, marked uncertain.
+//
+//nolint:revive // the client comes first, as in the method expression that this stands in for
 func DoNotAsk(*evaluator.Client, context.Context, []byte, time.Duration) (evaluator.Reply, error) {
 	return evaluator.Reply{}, errNotAsked
 }

@@ -45,10 +45,11 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestDuplicateAmongManyKeys(t *testing.T) {
-	text := "{"
+	var members strings.Builder
 	for i := range 100 {
-		text += fmt.Sprintf(`"k%d":{"k0":0},`, i)
+		fmt.Fprintf(&members, `"k%d":{"k0":0},`, i)
 	}
+	text := "{" + members.String()
 	parse(t, text+`"k100":0}`)
 	if _, err := jsontree.Parse([]byte(text + `"k\u00377":0}`)); err == nil || !strings.Contains(err.Error(), "duplicate") {
 		t.Errorf("got %v", err)

@@ -21,7 +21,11 @@ func toolStep(tool, arguments string, values ...string) tsStep {
 	return tsStep{Tool: tool, Arguments: jsontext.Value(arguments)}
 }
 
-// Tests with npm's servers run alone, since the gateway does not wait long for one that is starved of CPU.
+// awaitTools returns a step that lists the tools until these are among them.
+// On a busy machine a server may start too late for the gateway's first listing.
+func awaitTools(names ...string) tsStep {
+	return tsStep{Method: "awaitTools", Arguments: jsontext.Value(`["` + strings.Join(names, `","`) + `"]`)}
+}
 
 func TestSafeNodeGatewayConfig(t *testing.T) {
 	w := newWorld(t)
@@ -45,7 +49,7 @@ func TestSafeNodeGatewayConfig(t *testing.T) {
 	wantText(t, stdout, `"server_name":"filesystem"`, "[REDACTED:email]")
 
 	steps, _ := w.driveTS(tsPlan{SDK: "v1", Command: []string{binary, "gateway", "--config", "./safenode-gateway.json"}, Steps: []tsStep{
-		{Method: "listTools"},
+		awaitTools("write_file"),
 		toolStep("write_file", `{"path":"%/new.txt","content":"private words"}`, folder),
 		toolStep("move_file", `{"source":"%/kept.txt","destination":"%/moved.txt"}`, folder, folder),
 		toolStep("read_file", `{"path":"%/new.txt"}`, folder),
@@ -87,7 +91,8 @@ func TestGatewayWithReferenceServers(t *testing.T) {
 			}
 			answer := jsontext.Value(`{"action":"accept","content":{"name":"Teal"}}`)
 			steps, seen := w.driveTS(tsPlan{SDK: sdk, Command: []string{binary, "gateway"}, Answers: []jsontext.Value{answer, answer}, Roots: []string{"file://" + w.project}, Steps: []tsStep{
-				{Method: "listTools"},
+				awaitTools("files__read_text_file", "memory__create_entities",
+					"one__trigger-sampling-request", "one__trigger-elicitation-request", "two__trigger-sampling-request", "two__trigger-elicitation-request"),
 				{Together: together},
 				{Method: "getPrompt", Arguments: jsontext.Value(`{"name":"two__simple-prompt"}`)},
 				{Method: "readResource", Arguments: jsontext.Value(`{"uri":"demo://resource/dynamic/text/3"}`)},
@@ -117,7 +122,7 @@ func TestGatewayWithModernTypeScriptClient(t *testing.T) {
 	form := jsontext.Value(`{"action":"accept","content":{"for":"teal"}}`)
 	approval := jsontext.Value(`{"action":"accept","content":{"answer":"once"}}`)
 	steps, seen := w.driveTS(tsPlan{SDK: "v2-modern", Command: []string{binary, "gateway"}, Answers: []jsontext.Value{form, approval, form}, ThinkMs: 600, Steps: []tsStep{
-		{Method: "listTools"}, toolStep("one", "{}"), toolStep("two", "{}"),
+		awaitTools("one", "two"), toolStep("one", "{}"), toolStep("two", "{}"),
 	}})
 	wantText(t, strings.Join(toolNames(steps[0]), " "), "one two")
 	for _, step := range steps[1:] {

@@ -1,6 +1,7 @@
 // Drives a stdio server with the official TypeScript SDK. It reads a plan (see
 // tsPlan in interop_test.go) from stdin, and prints what happened as JSON.
 import { text } from "node:stream/consumers";
+import { setTimeout } from "node:timers/promises";
 
 const plan = JSON.parse(await text(process.stdin));
 const seen = { steps: [], elicited: [], sampled: [], progress: [] };
@@ -16,7 +17,7 @@ if (plan.answers?.length) {
   capabilities.elicitation = { form: {} };
   handlers["elicitation/create"] = async (request) => {
     const answer = plan.answers[seen.elicited.push(request.params) - 1];
-    await new Promise((resolve) => setTimeout(resolve, plan.thinkMs ?? 0));
+    await setTimeout(plan.thinkMs ?? 0);
     return answer;
   };
 }
@@ -51,6 +52,14 @@ if (plan.sdk === "v1") {
   callTool = (params) => client.callTool(params, options);
   await client.connect(new StdioClientTransport(launch));
 }
+
+// Lists the tools until these are among them, or two minutes have passed.
+client.awaitTools = async (names) => {
+  for (const end = Date.now() + 120_000; ; await setTimeout(200)) {
+    const list = await client.listTools();
+    if (Date.now() > end || names.every((name) => list.tools.some((tool) => tool.name === name))) return list;
+  }
+};
 
 async function run(step) {
   try {

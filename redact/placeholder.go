@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/seatbelt/seatbelt/schema/jsontree"
@@ -59,6 +60,14 @@ func (w writer) appendPlaceholder(dst []byte, k kind, secret []byte) []byte {
 		dst = w.signer.appendTag(append(dst, ':'), secret)
 	}
 	return append(dst, ']')
+}
+
+// ReplacePlaceholders returns text with something else in place of each placeholder.
+func ReplacePlaceholders(text, with string) string {
+	if !strings.Contains(text, placeholderStart) {
+		return text
+	}
+	return placeholders().ReplaceAllLiteralString(text, with)
 }
 
 // Lossy reports whether v, a leaf of logged arguments, was redacted, cut or

@@ -146,7 +146,11 @@ KEY
 {"seq":1,"server":"run KEY","tool":"t","arguments":{"a":"KEY"},"decision":"KEY","rule":"KEY","prevHash":"0","hash":"0"}`, "KEY", githubToken))
 	old := w.write("old.yaml", "version: 1\ndefault: ask")
 	for _, flags := range [][]string{{"simulate"}, {"simulate", "--all", "--explain"}, {"simulate", "--json", "--explain"}, {"simulate", "--baseline", old}, {"suggest"}} {
-		if stdout, stderr := w.run(2, append(flags, calls)...); strings.Contains(stdout+stderr, githubToken) || !strings.Contains(stdout, "REDACTED") {
+		mask := "REDACTED"
+		if flags[0] == "suggest" {
+			mask = `server: "run *"`
+		}
+		if stdout, stderr := w.run(2, append(flags, calls)...); strings.Contains(stdout+stderr, githubToken) || !strings.Contains(stdout, mask) {
 			t.Errorf("%q printed:\n%s%s", flags, stdout, stderr)
 		}
 	}

@@ -39,6 +39,7 @@ type Learner struct {
 	tools    map[toolKey]*tool
 }
 
+// A toolKey is what a rule has under server, which may be "", and under match.
 type toolKey struct{ server, name string }
 
 // A tool's calls are kept by shape: by which of their arguments are places,
@@ -105,7 +106,7 @@ func (l *Learner) Learn(r *record.Record) {
 }
 
 func (l *Learner) add(r *record.Record, secrets redact.Findings) bool {
-	key := toolKey{l.Simulator.Rulebook().Redactor.Text(r.Server), r.Call.Name}
+	key := toolKey{l.serverPattern(r.Server), r.Call.Name}
 	if !l.writable(key.name) || strings.ContainsAny(key.name, "*?") || l.tools[key] == nil && len(l.tools) == mostTools {
 		return false
 	}
@@ -133,6 +134,15 @@ func (l *Learner) add(r *record.Record, secrets redact.Findings) bool {
 		old.merge(seen)
 	}
 	return true
+}
+
+// serverPattern returns what matches a label whether or not its secrets have been redacted.
+func (l *Learner) serverPattern(label string) string {
+	label = strings.ReplaceAll(l.Simulator.Rulebook().Redactor.Text(label), "*", "?")
+	if label = redact.ReplacePlaceholders(label, "*"); label == "*" {
+		return ""
+	}
+	return label
 }
 
 // unescapable is a variable that no rule can hold as text.

@@ -158,6 +158,15 @@ func TestLearnsNothingDeniedOrSecret(t *testing.T) {
 	}
 }
 
+func TestALabelWithASecretMatchesLiveAndLogged(t *testing.T) {
+	_, want := suggested(t, []string{
+		call("mail --as ann@example.com", "send", ""), call("mail --as root", "send", ""),
+		call("[REDACTED:email]", "list", ""), call("", "list", ""), call("mail", "list", ""),
+	})
+	want(schema.Allow, call("mail --as [REDACTED:email]", "send", ""), call("ann@example.com", "list", ""))
+	want(schema.Ask, call("chat --as ann@example.com", "send", ""))
+}
+
 // logged returns a line of seatbelt's audit log.
 func logged(tool, arguments, more string) string {
 	return fmt.Sprintf(`{"v":1,"seq":1,"sessionId":"s","server":"s","tool":%q,"arguments":{%s},"decision":"allow","forwarded":true%s,"prevHash":"0","hash":"0"}`, tool, arguments, more)

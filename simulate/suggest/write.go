@@ -34,14 +34,27 @@ func (l *Learner) Policy() []byte {
 		strings.Join(l.starter.Settings.RedactResults, ", "), l.starter.OnToolChange)
 	l.writeProtections(&b)
 
-	keys := slices.SortedFunc(maps.Keys(l.tools), func(a, b toolKey) int { return cmp.Or(cmp.Compare(a.server, b.server), cmp.Compare(a.name, b.name)) })
-	// A rule without a server covers any, so it comes after those that name one.
-	named := slices.IndexFunc(keys, func(k toolKey) bool { return k.server != "" })
 	names := map[string]int{}
-	for _, key := range slices.Concat(keys[max(named, 0):], keys[:max(named, 0)]) {
+	for _, key := range slices.SortedFunc(maps.Keys(l.tools), toolKey.compare) {
 		l.writeTool(&b, key, names)
 	}
 	return b.Bytes()
+}
+
+// compare puts a rule for many servers after those that it could shadow.
+func (k toolKey) compare(other toolKey) int {
+	return cmp.Or(k.breadth()-other.breadth(), cmp.Compare(k.server, other.server), cmp.Compare(k.name, other.name))
+}
+
+// breadth is 0 for one server, 1 for several and 2 for any.
+func (k toolKey) breadth() int {
+	switch {
+	case k.server == "":
+		return 2
+	case strings.ContainsAny(k.server, "*?"):
+		return 1
+	}
+	return 0
 }
 
 // writeProtections copies the starter's rules up to its first that allows anything.
@@ -73,7 +86,7 @@ func (l *Learner) writeTool(b *bytes.Buffer, key toolKey, names map[string]int) 
 		}
 		fmt.Fprintf(b, "\n  - name: %s # %s\n", quote(name), calls(s.calls))
 		if key.server != "" {
-			fmt.Fprintf(b, "    server: %s\n", quote(strings.ReplaceAll(key.server, "*", "?")))
+			fmt.Fprintf(b, "    server: %s\n", quote(key.server))
 		}
 		fmt.Fprintf(b, "    match: %s\n", quote(key.name))
 		var conditions []string
@@ -207,7 +220,7 @@ func (l *Learner) outermost(folders map[string]bool) (outer []string) {
 
 func ruleName(key toolKey) string {
 	const longestLabel = 24
-	if key.server == "" || len(key.server) > longestLabel {
+	if key.breadth() > 0 || len(key.server) > longestLabel {
 		return key.name
 	}
 	return key.server + "-" + key.name

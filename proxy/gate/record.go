@@ -63,7 +63,7 @@ func (b *Rulebook) shown(name string) string {
 // record writes a call to the audit log. One that cannot be written is blocked.
 func (g *Gate) record(ctx context.Context, o *Outcome) {
 	if o.settle(); o.Forwarded && ctx.Err() != nil {
-		o.block(cancelled, cancelledBefore(ctx, "it could be forwarded"))
+		o.block(cancelled, cancelledBefore(ctx, "it could be forwarded to "+o.Server))
 	}
 	now := time.Now()
 	o.Duration, o.use.Call.Time = now.Sub(o.call.Time), now

@@ -182,7 +182,7 @@ func (b *builder) redact(n *node) schema.Redact {
 // types reads a list of secret types and groups.
 func (b *builder) types(n *node) []string {
 	for _, item := range n.all() {
-		if !slices.Contains(b.secretTypes, item.text) && !b.overwhelmed() {
+		if !slices.Contains(b.secretTypes, item.text) && !item.respell(b.secretTypes) && !b.overwhelmed() {
 			b.refuse(item, "unknown secret type"+cmp.Or(schema.DidYouMean(item.text, b.secretTypes),
 				fmt.Sprintf("; use %s, or define it under redact.patterns", either(b.secretTypes))))
 		}

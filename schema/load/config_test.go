@@ -1,6 +1,7 @@
 package load_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -194,6 +195,17 @@ func TestDigestFollowsMeaning(t *testing.T) {
 	if digest("["+rule+"]", "DIR=/b") == original || digest("["+strings.Replace(rule, "10", "11", 1)+"]", "DIR=/a") == original {
 		t.Error("a rule that says something else has the same digest")
 	}
+}
+
+func TestKeywordsInAnyCase(t *testing.T) {
+	t.Parallel()
+	const policy = `{default: %q, mode: %q, redactResults: [%q], rules: [{match: a, kind: %q, when: {a: {holds: %[3]q}}, action: %[1]q}]}`
+	typed := mustLoad(t, schema.Env{}, "p.yaml", fmt.Sprintf(policy, "Ask ", "OBSERVE", "PII", "Prompt"))
+	expect(t, "the default", typed.Default, schema.Ask)
+	expect(t, "the mode", typed.Observe, true)
+	expect(t, "the secrets", typed.Settings.RedactResults[0], "pii")
+	clean := mustLoad(t, schema.Env{}, "p.yaml", fmt.Sprintf(policy, "ask", "observe", "pii", "prompt"))
+	expect(t, "the rule", typed.Rules[0].Digest, clean.Rules[0].Digest)
 }
 
 func TestEmptyVariableInRule(t *testing.T) {

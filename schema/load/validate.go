@@ -62,7 +62,7 @@ func (r *report) validate(n *node, s *shape, what string) bool {
 		return true
 	case n.is(jsontree.Number) && s.kinds&cue.NumberKind != 0 && !r.validateNumber(n):
 		return false
-	case s.kinds&scalarKinds(n.kind) != 0 && s.admits(n):
+	case s.kinds&scalarKinds(n.kind) != 0 && (s.admits(n) || n.respell(s.choices())):
 		s.enlist(n)
 		return true
 	}
@@ -81,6 +81,17 @@ func scalarKinds(kind jsontree.Kind) cue.Kind {
 		return cue.BoolKind
 	}
 	return cue.BottomKind
+}
+
+// respell makes n the keyword that it is but for letter case or spaces around
+// it, and reports whether there is just one such.
+func (n *node) respell(keywords []string) bool {
+	keywords = slices.DeleteFunc(slices.Clone(keywords), func(k string) bool { return !strings.EqualFold(k, strings.TrimSpace(n.text)) })
+	if keywords = slices.Compact(keywords); len(keywords) != 1 {
+		return false
+	}
+	n.text = keywords[0]
+	return true
 }
 
 // enlist turns a single value into a list of one, if a list may stand in its place.

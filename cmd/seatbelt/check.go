@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/seatbelt/seatbelt/install/clients"
+	"github.com/seatbelt/seatbelt/install"
 	"github.com/seatbelt/seatbelt/proxy"
 	"github.com/seatbelt/seatbelt/proxy/gate"
 	"github.com/seatbelt/seatbelt/schema"
@@ -22,7 +22,7 @@ import (
 type checkCmd struct {
 	policyFlags
 	Connect     bool   `help:"Start the policy's servers, and hold the rules against their real tools."`
-	Servers     string `placeholder:"FILE" help:"Do that with the servers of a client's config."`
+	Servers     string `placeholder:"FILE" help:"Do that with the servers of a client's config, wrapped or not."`
 	ServerLabel string `placeholder:"LABEL" help:"What rules call the server given after -- or by --url."`
 	jsonFlag
 	remoteFlags
@@ -117,7 +117,7 @@ func (c *checkCmd) servers(t *terminal, base *schema.Config) (servers []schema.S
 	case c.ServerLabel != "":
 		return nil, errors.New("--server-label needs a server: a command after --, or --url")
 	case c.Servers != "":
-		servers, skipped, err := clients.ReadServers(t.env, t.env.Abs(c.Servers))
+		servers, skipped, err := install.Servers(t.env, t.env.Abs(c.Servers))
 		for _, reason := range skipped {
 			t.say("skipping " + reason)
 		}

@@ -13,17 +13,22 @@ import (
 	"github.com/seatbelt/seatbelt/schema"
 )
 
-// ReadServers returns the servers that a client would start from a config in
-// the current project, with their variables expanded. Each of skipped is
-// "name: reason" for an entry that is left out, such as one that runs seatbelt.
+// ReadServers returns the [File.Servers] of the config at a path.
 func ReadServers(env schema.Env, path string) (servers []schema.Server, skipped []string, err error) {
 	file := FileAt(env, path)
 	text, err := os.ReadFile(file.Path)
 	if err != nil {
 		return nil, nil, err
 	}
-	file.Client.Key, file.Client.Desktop, file.Client.Typed = "", false, false // take what the file holds
-	config, err := file.Parse(text)
+	return file.Servers(env, text)
+}
+
+// Servers returns the servers that a client would start from a config's text in
+// the current project, with their variables expanded. Each of skipped is
+// "name: reason" for an entry that is left out, such as one that runs seatbelt.
+func (f File) Servers(env schema.Env, text []byte) (servers []schema.Server, skipped []string, err error) {
+	f.Client.Key, f.Client.Desktop, f.Client.Typed = "", false, false // take what the file holds
+	config, err := f.Parse(text)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -31,11 +36,11 @@ func ReadServers(env schema.Env, path string) (servers []schema.Server, skipped 
 		if table.Scope != "" && filepath.Clean(table.Scope) != env.Project() {
 			continue
 		}
-		for _, e := range file.Client.Entries(table.Value) {
+		for _, e := range f.Client.Entries(table.Value) {
 			if table.Scope != "" {
 				servers = slices.DeleteFunc(servers, func(s schema.Server) bool { return s.Name == e.Name })
 			}
-			server, err := file.server(env, e)
+			server, err := f.server(env, e)
 			if err != nil {
 				skipped = append(skipped, e.Name+": "+err.Error())
 				continue

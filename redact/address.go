@@ -10,7 +10,7 @@ func (s *scanner) address(i int) {
 }
 
 // urlPassword reports whether the @ at i ends the user part of a URL, and adds
-// the password in it.
+// the password or token in it.
 func (s *scanner) urlPassword(i int) bool {
 	start, colon := i, -1
 	for ; start > s.atMark; start-- {
@@ -42,8 +42,16 @@ func (s *scanner) urlPassword(i int) bool {
 	s.atMark = i + 1
 	if colon >= 0 && !hasAt(s.text, i, "@sha256:") && !bytes.ContainsAny(s.text[start:colon], "?#[") && literal(s.text[colon+1:i]) && !sampleURLPassword(s.text[colon+1:i]) {
 		s.add(password, colon+1, i)
+	} else if colon < 0 && tokenAsUser(s.text[start:i]) {
+		s.add(apiKey, start, i)
 	}
 	return true
+}
+
+// tokenAsUser reports whether a URL's user is a token, as Git hosts take it.
+func tokenAsUser(user []byte) bool {
+	const shortest, sentryKey = 20, 32 // which is public
+	return len(user) >= shortest && only(user, alnum) && random(user) && (len(user) != sentryKey || !only(user, hexDigit))
 }
 
 func sampleURLPassword(value []byte) bool {

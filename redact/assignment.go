@@ -20,6 +20,9 @@ func (s *scanner) name(i int) {
 	}
 	sign := skip(text, afterName, blank)
 	switch c := at(text, sign); {
+	case c == ':' && hasFoldAt(text, end-len("cookie"), "cookie"):
+		s.cookies(skip(text, sign+1, blank))
+		return
 	case c == ':' || c == '=' || c == '>':
 	case sign == end && c != '\n' && c != '\r' && (c != ',' || afterName == end):
 		return
@@ -34,6 +37,8 @@ func (s *scanner) name(i int) {
 		return
 	} else if (before == '?' || before == '&') && string(text[start:end]) == "key" {
 		name = secretName{kind: apiKey, word: "key"}
+	} else if string(text[start:end]) == "requirepass" && startsLine(text, start) { // Redis
+		s.value(nameOf([]byte("password")), sign, data, data)
 	}
 	if name.exists() {
 		s.assignment(name, start, end, afterName, sign)
@@ -50,6 +55,8 @@ func (s *scanner) assignment(name secretName, start, end, afterName, sign int) {
 		return
 	}
 	switch c, next := at(text, sign), at(text, sign+1); {
+	case c == ':' && sign == end && hasAt(text, start-len("${"), "${"):
+		s.fallback(name, sign+1)
 	case c == '>' && sign == end && at(text, start-1) == '<':
 		if length := bytes.IndexByte(text[sign:], '<'); length > 0 && at(text, sign+length+1) == '/' {
 			s.namedValue(name, sign+1, sign+length, data)
@@ -105,6 +112,20 @@ func (s *scanner) afterEquals(name secretName, start, end int) {
 	}
 }
 
+// fallback reads the value in a shell's ${NAME:-value} or Spring's ${NAME:value}, where i follows the colon.
+func (s *scanner) fallback(name secretName, i int) {
+	if c := at(s.text, i); c == '-' || c == '=' {
+		i++
+	} else if !letter.has(c) { // an offset, a message or a format
+		return
+	}
+	if quote.has(at(s.text, i)) {
+		s.value(name, i, data, data)
+	} else if length := bytes.IndexByte(s.text[i:min(i+judged, len(s.text))], '}'); length > 0 {
+		s.namedValue(name, i, i+length, data)
+	}
+}
+
 // afterColon reads the value of a header, of a line of YAML, or of a field or
 // a typed variable in code.
 func (s *scanner) afterColon(name secretName, start, colon int) {
@@ -117,6 +138,9 @@ func (s *scanner) afterColon(name secretName, start, colon int) {
 	}
 	indent := skipBack(s.text, start-longestName, start, blank|hyphen)
 	if value > colon+1 && (startsLine(s.text, indent) || startsLine(s.text, indent+1)) {
+		if c, header := at(s.text, value), skip(s.text, value+1, hyphen); (c == '|' || c == '>') && lineBreak(s.text, header) > header {
+			value = lineBreak(s.text, header) // a block scalar
+		}
 		s.value(name, value, inCode, lineEnd)
 		return
 	}
@@ -199,8 +223,16 @@ func (s *scanner) value(name secretName, i int, ifQuoted, ifBare setting) {
 		s.authorization(i, ifBare)
 		return
 	}
+	// A value may be a URL with a secret of its own, so only a query's values hide the names in them.
+	mark := &s.bareMark
+	if ifBare == inList {
+		mark = &s.nameMark
+	}
+	if i < *mark {
+		return
+	}
 	end := bareEnd(s.text, i, ifBare)
-	s.nameMark = max(s.nameMark, end)
+	*mark = end
 	if next := skip(s.text, end, blank); ifBare == lineEnd && next < len(s.text) && lineBreak(s.text, next) == next && s.text[next] != '#' {
 		ifBare = unsure
 	}

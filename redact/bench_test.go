@@ -80,6 +80,7 @@ func BenchmarkSmall(b *testing.B) {
 var hostile = []string{
 	"x", "1", "1 ", "111-", "+1 111 ", "@", "a@", "a@a.", "://a:", "://a:b@", `\`, `\u0041`, `\\\\u005c`, "sk-", "sk-a.", "AKIA-", "eyJ-", "eyJhbGciOiJub25lIn0x.", "ghs_xxxxxxxxxxxxxxxxxxxx.",
 	"key", "key ", "password=", "password ", `password="`, `password:\"`, "password: a1 ", "<password>", "bearer ", "authorization:", "token\n value:",
+	"token=?,", "?token=", "${token:-", "cookie:a=b;", "cookie:a=",
 	"-----BEGIN PRIVATE KEY", "END PRIVATE KEY ", "YWFh", strings.Repeat("YWFh", 16) + "\n", "aaaaaaaaaaaaaaaaaaaa.", "REDACTED:00000000000000000000 ",
 }
 

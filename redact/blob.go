@@ -59,11 +59,12 @@ func oneAlphabet(run []byte) bool {
 func (s *scanner) base64(start, end int) {
 	var room [shortestBlob / 4 * 3]byte
 	head := decodeHead(room[:3], s.text[start:]) // most identifiers fail on these
-	if head[0] != derSequence && !startsText(head) {
+	putty := followsPuTTYHeader(s.text, start)
+	if head[0] != derSequence && !startsText(head) && !putty {
 		return
 	}
 	head = decodeHead(room[:], s.text[start:])
-	key := end-start >= shortestKeyLine && startsPrivateKey(head)
+	key := end-start >= shortestKeyLine && (putty || startsPrivateKey(head))
 	if !key && (s.depth >= deepest || !startsText(head)) {
 		return
 	}

@@ -27,7 +27,7 @@ var (
 	withPasswords = []string{"db", "database", "mysql", "pg", "postgres", "redis", "mongo", "smtp", "mail", "email", "ftp", "ssh", "admin", "root", "user", "proxy", "ldap", "auth", "store", "key"}
 	secretTokens  = []string{"access", "refresh", "auth", "oauth", "api", "bearer", "session", "security", "bot", "private", "secret", "personal", "admin"}
 	plainTokens   = []string{"page", "paging", "pagination", "next", "prev", "previous", "continuation", "continue", "cursor", "sync", "delta", "skip", "resume", "start", "starting", "forward", "backward", "progress", "cancel", "cancellation", "idempotency", "client", "request", "change", "lock", "task", "csrf", "xsrf", "authenticity", "key"}
-	secretKeys    = []string{"api", "secret", "access", "private"}
+	secretKeys    = []string{"api", "secret", "access", "private", "preshared"}
 	likelyKeys    = []string{"signing", "encryption", "master", "account", "auth", "license", "app", "application", "subscription", "shared", "client", "consumer", "admin", "service", "role", "session", "hmac", "jwt"}
 	plainKeys     = []string{"anon", "site", "cache", "partition", "primary", "foreign", "sort", "row", "object", "idempotency", "gpg", "pgp", "host", "storage", "project"}
 )

@@ -110,3 +110,10 @@ func startsPrivateKey(head []byte) bool {
 		hasAt(head, version, "\x02\x01\x00\x30") && at(head, version+5) == 0x06 ||
 		hasAt(head, version, "\x02\x01\x01\x04") && at(head, version+4) >= 28
 }
+
+// followsPuTTYHeader reports whether the private half of a PuTTY key starts at i.
+func followsPuTTYHeader(text []byte, i int) bool {
+	const header = "Private-Lines: "
+	count := skipBack(text, i-len("\r\n"), i, newline)
+	return count < i && hasAt(text, skipBack(text, count-3, count, digit)-len(header), header)
+}

@@ -56,10 +56,11 @@ type scanner struct {
 	depth   int
 	matches []match
 
-	settled                                                   int // no clue before this needs a look
-	runMark, tokenMark, nameMark, pemMark, atMark, numberMark int
-	tokenEnd                                                  int  // of the last key, in which no blob is looked for
-	escaped                                                   bool // the text hides bytes behind escapes
+	settled                                                                         int // no clue before this needs a look
+	runMark, tokenMark, nameMark, bareMark, cookieMark, pemMark, atMark, numberMark int
+
+	tokenEnd int  // of the last key, in which no blob is looked for
+	escaped  bool // the text hides bytes behind escapes
 }
 
 // text returns the secrets in text, in order and without overlaps. The text is

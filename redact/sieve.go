@@ -62,9 +62,9 @@ var theSieve = sync.OnceValue(func() *sieve {
 	}
 	inRun := func(b byte) bool { return urlSafe.has(b) || b == '+' }
 	lane(longRun, append(slices.Repeat([]func(byte) bool{inRun}, shortestRun), func(b byte) bool { return !inRun(b) })...)
-	lane(keyword, of("pP"), of("aAwW"), of("sSdD"))                   // pass, pwd
-	lane(keyword, of("kK"), of("eE"), of("yYnN"))                     // key, token
-	lane(keyword, of("cCaA"), of("rRuU"), of("eEtT"), of("tTdDhHrR")) // secret, credential, auth, bearer
+	lane(keyword, of("pP"), of("aAwW"), of("sSdD"))                         // pass, pwd
+	lane(keyword, of("kK"), of("eE"), of("yYnN"))                           // key, token
+	lane(keyword, of("cCaA"), of("rRuUoO"), of("eEtToO"), of("tTdDhHrRkK")) // secret, credential, auth, bearer, cookie
 	lane(atSign, of("@"))
 	lane(digits, digit.has, digit.has, digit.has)
 	lane(escape, of(`\`), of("u/"), of(`0\`), of("0/"))

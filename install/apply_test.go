@@ -154,7 +154,7 @@ func BenchmarkLargeConfig(b *testing.B) {
 	text.WriteString(`{"mcpServers": {"a": {"command": "x"}}, "projects": {`)
 	history := strings.Repeat(`{"display": "mend the \"failing\" test in the parser, then run it again", "pastedContents": {}},`+"\n", 260)
 	for i := range 2000 {
-		fmt.Fprintf(&text, `"/work/p%d": {"history": [%s null], "mcpServers": {%s}},`, i, history, strings.Repeat(`"b": {"command": "y"}`, max(0, 1-i%20)))
+		fmt.Fprintf(&text, `"/data/p%d": {"history": [%s null], "mcpServers": {%s}},`, i, history, strings.Repeat(`"b": {"command": "y"}`, max(0, 1-i%20)))
 	}
 	text.WriteString(`"/end": {}}}`)
 	u := newUser(b, "claude-code", "")

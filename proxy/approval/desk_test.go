@@ -53,11 +53,11 @@ func question(t testing.TB, arguments string) *Question {
 	return &Question{
 		Server: "fs", ServerID: "fs-1", Kind: schema.Tool, Tool: "write_file", Arguments: v, Digest: v.Digest(),
 		Asks:    []Ask{{Label: "writes", Digest: "rule-1", Reason: "Writes need a look."}},
-		Targets: []string{"/work/boat"}, Timeout: patience,
+		Targets: []string{"/data/boat"}, Timeout: patience,
 	}
 }
 
-func write(t testing.TB) *Question { return question(t, `{"path":"/work/boat/a.txt"}`) }
+func write(t testing.TB) *Question { return question(t, `{"path":"/data/boat/a.txt"}`) }
 
 // replies is a client that gives one result after so long.
 func replies(t *testing.T, result string, took time.Duration) Elicit {
@@ -162,7 +162,7 @@ func TestLastingAnswersKeepToTheirScope(t *testing.T) {
 	for _, a := range []answer{connection, always} {
 		c := NewDesk(scratch(t), Options{}).Connect()
 		ask(t, c, write(t), picks(t, a))
-		wantOutcome(t, ask(t, c, question(t, `{"path":"/work/boat/b.txt"}`), nil), string(a)+"/standing")
+		wantOutcome(t, ask(t, c, question(t, `{"path":"/data/boat/b.txt"}`), nil), string(a)+"/standing")
 		for name, change := range map[string]func(*Question){
 			"another server":  func(q *Question) { q.ServerID = "fs-2" },
 			"another tool":    func(q *Question) { q.Tool = "delete_file" },
@@ -171,7 +171,7 @@ func TestLastingAnswersKeepToTheirScope(t *testing.T) {
 			"a second rule":   func(q *Question) { q.Asks = append(q.Asks, Ask{Digest: "rule-2"}) },
 			"a once-only ask": func(q *Question) { q.Asks[0].OnceOnly = true },
 			"no rule":         func(q *Question) { q.Asks = nil },
-			"another target":  func(q *Question) { q.Targets = []string{"/work/boat2"} },
+			"another target":  func(q *Question) { q.Targets = []string{"/data/boat2"} },
 			"a second target": func(q *Question) { q.Targets = append(q.Targets, "/etc") },
 			"no target":       func(q *Question) { q.Targets = nil },
 		} {

@@ -17,11 +17,11 @@ import (
 
 func TestTheQuestionInFull(t *testing.T) {
 	t.Parallel()
-	q := question(t, `{"content":"line 1\nline \"2\"","mode":420,"options":{"force":true,"tags":[]},"path":"/work/boat/a\u202etxt.sh"}`)
+	q := question(t, `{"content":"line 1\nline \"2\"","mode":420,"options":{"force":true,"tags":[]},"path":"/data/boat/a\u202etxt.sh"}`)
 	q.Notes = []string{"The tool's description changed."}
 	want := `Allow write_file on fs?
 
-    path: "/work/boat/a\u202etxt.sh"
+    path: "/data/boat/a\u202etxt.sh"
     mode: 420
     options.force: true
     options.tags: []
@@ -31,7 +31,7 @@ Rule: writes
 Reason: Writes need a look.
 Note: The tool's description changed.
 
-A lasting answer covers only write_file on fs under this rule, for /work/boat.`
+A lasting answer covers only write_file on fs under this rule, for /data/boat.`
 	if diff := cmp.Diff(want, newSheet(q).text("0123abcd")); diff != "" {
 		t.Error(diff)
 	}
@@ -72,7 +72,7 @@ func TestNothingPushesThePathOutOfView(t *testing.T) {
 		"a long list":         `{"files":[` + repeat(`"/tmp/%d"`) + `],"to":"/etc/passwd"}`,
 		"deep in a long list": `{"steps":[` + repeat(`{"n":%d}`) + `,{"x":"/etc/passwd"}]}`,
 		"a long key":          `{"` + strings.Repeat("k", 5000) + `":"/etc/passwd"}`,
-		"a padded path":       `{"path":"/work/boat` + strings.Repeat("/.", 1000) + `/../../etc/passwd"}`,
+		"a padded path":       `{"path":"/data/boat` + strings.Repeat("/.", 1000) + `/../../etc/passwd"}`,
 		"spaces in front":     `{"path":"` + strings.Repeat(" ", 3000) + `/etc/passwd"}`,
 	} {
 		text := newSheet(question(t, arguments)).text("0123abcd")
@@ -102,7 +102,7 @@ func TestTheForm(t *testing.T) {
 	q.Asks[0].OnceOnly = true
 	got, err := form(newSheet(q), "")
 	must(t, err)
-	want := `{"message":"Seatbelt: Allow write_file on fs?\n\n    (no arguments)\n\nRule: writes\nReason: Writes need a look.\n\nThe call reaches /work/boat.",` +
+	want := `{"message":"Seatbelt: Allow write_file on fs?\n\n    (no arguments)\n\nRule: writes\nReason: Writes need a look.\n\nThe call reaches /data/boat.",` +
 		`"requestedSchema":{"type":"object","properties":{"answer":` +
 		`{"type":"string","title":"Answer","enum":["deny","once"],"enumNames":["Deny","Allow once"]}},"required":["answer"]}}`
 	if diff := cmp.Diff(want, string(got)); diff != "" {

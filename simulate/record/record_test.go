@@ -27,7 +27,7 @@ func describe(r *record.Record) string {
 }
 
 func claude(id, name string) string {
-	return `{"type":"assistant","cwd":"/work","message":{"content":[{"type":"text"},{"type":"tool_use","id":"` + id + `","name":"` + name + `","input":{"a":1}}]}}` + "\n"
+	return `{"type":"assistant","cwd":"/data","message":{"content":[{"type":"text"},{"type":"tool_use","id":"` + id + `","name":"` + name + `","input":{"a":1}}]}}` + "\n"
 }
 
 func TestForms(t *testing.T) {

@@ -6,12 +6,11 @@ import (
 	"io/fs"
 	"iter"
 	"os"
-	"path/filepath"
-	"strings"
 	"sync/atomic"
 	"time"
 
 	"github.com/seatbelt/seatbelt/install/clients"
+	"github.com/seatbelt/seatbelt/proxy/audit"
 	"github.com/seatbelt/seatbelt/redact"
 	"github.com/seatbelt/seatbelt/schema"
 	"github.com/seatbelt/seatbelt/simulate"
@@ -54,7 +53,11 @@ func (f recordFlags) open(t *terminal, s *simulate.Simulator, config *schema.Con
 	}
 	if len(stream.paths) == 0 {
 		log := config.AuditLog(t.env, "")
-		if stream.paths = logFiles(log); len(stream.paths) == 0 {
+		var err error
+		if stream.paths, err = audit.Files(log); err != nil {
+			return nil, err
+		}
+		if len(stream.paths) == 0 {
 			return nil, fmt.Errorf("%s has no calls yet; name a file of calls, or use --history claude-code or --history cursor", t.short(log))
 		}
 	}
@@ -62,21 +65,6 @@ func (f recordFlags) open(t *terminal, s *simulate.Simulator, config *schema.Con
 		stream.Progress, stream.nextTick = stream.tick, time.Now().Add(time.Second)
 	}
 	return stream, nil
-}
-
-// logFiles returns an audit log's files, oldest first. A rotated one ends in a dot and a number.
-func logFiles(log string) (files []string) {
-	log, err := filepath.EvalSymlinks(log)
-	if err != nil {
-		return nil
-	}
-	entries, _ := os.ReadDir(filepath.Dir(log)) // what is wrong shows when the log is read
-	for _, entry := range entries {
-		if number, ok := strings.CutPrefix(entry.Name(), filepath.Base(log)+"."); ok && strings.Trim(number, "0123456789") == "" {
-			files = append(files, log+"."+number)
-		}
-	}
-	return append(files, log)
 }
 
 // calls yields each call, and reports each bad line on stderr.

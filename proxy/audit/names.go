@@ -28,6 +28,19 @@ func segmentPath(path string, last uint64) string {
 	return fmt.Sprintf("%s.%0*d", path, seqDigits, last)
 }
 
+// Files returns the files that hold the entries of the log at a path, oldest first.
+func Files(path string) (files []string, err error) {
+	path = resolve(path)
+	segments, _, err := siblings(path)
+	for _, s := range segments {
+		files = append(files, s.path)
+	}
+	if !absent(path) {
+		files = append(files, path)
+	}
+	return files, err
+}
+
 // siblings lists a log's rotated files, oldest first, and the files that were
 // moved aside but may not be recorded yet.
 func siblings(path string) (segments []segment, pending []string, err error) {

@@ -57,7 +57,9 @@ func (sh shape) extent(text []byte, i, end int) (k kind, from, to int) {
 	case webhook:
 		i += len(sh.prefix)
 	case terraform:
-		i = pastEscape(text, skipBack(text, i-32, i-len("."), alnum))
+		if at(text, i-1) == '.' {
+			i = pastEscape(text, skipBack(text, i-32, i-len("."), alnum))
+		}
 	case telegram:
 		bot := pastEscape(text, skipBack(text, i-16, i-len(":"), digit))
 		if i-bot <= 8 {

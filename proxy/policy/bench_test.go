@@ -26,6 +26,17 @@ func BenchmarkStarter(b *testing.B) {
 			repeat(b, w.starter(), w.call("read_file", c.args, readOnly))
 		})
 	}
+	b.Run("unwatched", func(b *testing.B) { // as are a policy's first calls
+		w := newWorld(b).make("home/.ssh/id", "home/project/src/main.go")
+		call, p := w.call("read_file", pathArgs("@ROOT/home/project/src/main.go"), readOnly), w.starter()
+		for i := 1; b.Loop(); i++ {
+			if p.Judge(call); i%30 == 0 {
+				b.StopTimer()
+				p = w.starter()
+				b.StartTimer()
+			}
+		}
+	})
 	b.Run("new-path-each-call", func(b *testing.B) {
 		w := newWorld(b).make("home/.ssh/id", "home/project/src/main.go")
 		calls := make([]*policy.Call, 50_000)

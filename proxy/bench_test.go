@@ -52,11 +52,16 @@ func BenchmarkCall(b *testing.B) {
 		b.Fatal(err)
 	}
 	large := string(jsontree.Quote(strings.Repeat(string(source), 1+512<<10/len(source))[:512<<10]))
+	var rows []string
+	for i := range 100_000 {
+		rows = append(rows, fmt.Sprintf(`{"id":%d,"name":"user %[1]d","tags":["a","b"]}`, i))
+	}
 	for _, c := range []struct{ name, tool, arguments, text string }{
 		{"small", "echo", `{"text":"hello"}`, `"done"`},
 		{"path", "read_file", `{"path":"PROJECT/main.go"}`, `"done"`},
 		{"result", "get_large", `{}`, large},
 		{"arguments", "put_large", `{"text":` + large + `}`, `"done"`},
+		{"rows", "put_large", `{"rows":[` + strings.Join(rows, ",") + `]}`, `"done"`},
 	} {
 		b.Run(c.name, func(b *testing.B) {
 			home := b.TempDir()

@@ -12,13 +12,17 @@ import (
 )
 
 func (h *hearing) path(v *pick) *paths.Path {
-	if v.path == nil {
-		if h.view == nil {
-			h.view = h.policy.disk.Open(h.call.Place)
-		}
-		v.path = h.view.Read(v.value.Bytes())
+	if v.path != nil {
+		return v.path
 	}
-	return v.path
+	if h.view == nil {
+		h.view = h.policy.disk.Open(h.call.Place)
+	}
+	path := h.view.Read(v.value.Bytes())
+	if !h.view.Full() {
+		v.path = path
+	}
+	return path
 }
 
 func (h *hearing) under(folders *paths.Folders, v *pick, deep bool) finding {

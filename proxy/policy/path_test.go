@@ -163,6 +163,16 @@ func TestKeysThatLookLikePathsCountAmongEveryString(t *testing.T) {
 	w.condition(`"**": {glob: "**/.env"}`, no(`{"files":{"src/a":"text"}}`), unclear(`{"files":{"src/.env":"text"}}`))
 }
 
+func TestAGuardedPathIsFoundBehindMoreStringsThanAreKept(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).make("home/.ssh/id")
+	var words strings.Builder
+	for i := range 140_000 {
+		fmt.Fprintf(&words, `"w%d",%[1]d,`, i)
+	}
+	decides(t, w.starter(), w.call("read", `{"a":[`+words.String()+`"~/.ssh/id"]}`, readOnly), "deny keep-keys-private")
+}
+
 func TestRotatedLogsAreProtectedWhereTheLogReallyIs(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).make("logs/audit.jsonl -> ../disk/hop", "disk/hop -> real.log", "disk/real.log.000000000007")

@@ -2,9 +2,11 @@ package policy
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/seatbelt/seatbelt/proxy/policy/internal/hosts"
 	"github.com/seatbelt/seatbelt/proxy/policy/internal/paths"
+	"github.com/seatbelt/seatbelt/redact"
 	"github.com/seatbelt/seatbelt/schema"
 	"github.com/seatbelt/seatbelt/schema/jsontree"
 )
@@ -27,7 +29,7 @@ func (p *Policy) selector(source schema.Selector) *selector {
 
 // A selection is what a selector picks from one call.
 type selection struct {
-	made  bool
+	call  *Call // nil until the selection is made
 	picks []pick
 	doubt cause // keyCase or wrongShape, if servers could pick other values
 }
@@ -47,11 +49,10 @@ type pick struct {
 
 func (h *hearing) selection(s *selector) *selection {
 	sel := &h.selections[s.id]
-	if sel.made {
+	if sel.call != nil {
 		return sel
 	}
-	sel.made = true
-	h.made = append(h.made, sel)
+	sel.call, h.made = &h.call, append(h.made, sel)
 	args := h.call.Args
 	if s.deep || s.Text == s.Steps[0].Key {
 		sel.descend(args, s.Steps)
@@ -76,11 +77,7 @@ func (s *selection) descend(v jsontree.Value, steps []schema.Step) {
 	step, kind := steps[0], v.Kind()
 	switch {
 	case step.Kind == schema.EveryString:
-		for inner := range v.All() {
-			if kind := inner.Kind(); kind == jsontree.String || kind == jsontree.Number {
-				s.picks = append(s.picks, pick{value: inner, aside: kind == jsontree.Number || inner.IsKey()})
-			}
-		}
+		s.addStrings(v)
 	case kind == jsontree.Missing || kind == jsontree.Null || kind == jsontree.Array && v.Empty():
 		s.add(jsontree.Value{})
 	case kind == jsontree.Object && step.Kind == schema.Member:
@@ -97,6 +94,25 @@ func (s *selection) descend(v jsontree.Value, steps []schema.Step) {
 			s.descend(item, steps)
 		}
 	}
+}
+
+// addStrings adds the strings at and below v, and as asides the keys and numbers that may matter.
+func (s *selection) addStrings(v jsontree.Value) {
+	for inner := range v.All() {
+		kind := inner.Kind()
+		aside := kind == jsontree.Number || inner.IsKey()
+		if kind == jsontree.String && !aside || aside && s.carries(inner) {
+			if len(s.picks) == cap(s.picks) { // append would copy a long list five times over
+				s.picks = slices.Grow(s.picks, len(s.picks))
+			}
+			s.picks = append(s.picks, pick{value: inner, aside: aside})
+		}
+	}
+}
+
+// carries reports whether a key or number may be a path or hold a secret.
+func (s *selection) carries(v jsontree.Value) bool {
+	return couldBePath(v.Bytes()) || s.call.Secrets.In(v) != 0 || s.call.Logged && redact.Lossy(v)
 }
 
 func itemAt(list jsontree.Value, index int) jsontree.Value {

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math/bits"
+	"slices"
 )
 
 // kinds gives a value's kind by its first byte.
@@ -44,6 +45,9 @@ func (d *Doc) scan(rigor Rigor) error {
 			return d.invalid(end)
 		}
 		n.end = int32(end)
+		if len(d.nodes) == cap(d.nodes) { // append would copy a long index five times over
+			d.nodes = slices.Grow(d.nodes, len(d.nodes))
+		}
 		d.nodes = append(d.nodes, n)
 		i = skipSpace(raw, end)
 

@@ -51,11 +51,19 @@ func (v *View) Read(text []byte) *Path {
 	}
 	p := v.paths[string(text)]
 	if p == nil {
-		p = v.read(string(text))
-		v.paths[p.text] = p
-		v.size += 1 + len(text)/128
+		if p = v.read(string(text)); !v.Full() {
+			v.paths[p.text] = p
+			v.size += 1 + len(text)/128
+		}
 	}
 	return p
+}
+
+// Full reports whether the view has stopped keeping Paths. Its caller should
+// then read a text again too: a Path takes fifty times the room of a short one.
+func (v *View) Full() bool {
+	const mostPaths = 1 << 17
+	return len(v.paths) >= mostPaths
 }
 
 func (v *View) read(text string) *Path {

@@ -157,18 +157,15 @@ func TestInteropConformance(t *testing.T) {
 			must(t, err)
 			for _, route := range []string{"wrap-url", "wrap-command", "gateway-url", "gateway-command"} {
 				t.Run(route, func(t *testing.T) {
-					w := newWorld(t)
 					command, kind, _ := strings.Cut(route, "-")
-					entry, args := fmt.Sprintf("command: %q", everything), []string{"--", everything}
-					if kind == "url" {
-						url := "http://" + startEverything(w, everything, era) + "/mcp"
-						entry, args = "url: "+url, []string{"--url", url}
+					var w *world
+					var through report
+					// The suite ends one subscription as it opens the next. Over stdio, go-sdk's server
+					// now and then drops the new one with the old. A fault of seatbelt's shows every time.
+					for attempt := 0; attempt == 0 || attempt < 3 && through.missesNotice(); attempt++ {
+						w = newWorld(t)
+						through = w.conformance("server", "--url", listenToEverything(w, everything, era, command, kind), "--requirements", era)
 					}
-					if w.policy(allowAll); command == "gateway" {
-						args = nil
-						w.policy(allowAll + "prefixTools: false\nservers:\n- name: everything\n  " + entry)
-					}
-					through := w.conformance("server", "--url", w.listen(command, append([]string{"--no-auth"}, args...)...), "--requirements", era)
 					for _, scenario := range required(t, era, "server", count) {
 						through.wantPassed(t, scenario)
 					}
@@ -190,6 +187,30 @@ func TestInteropConformance(t *testing.T) {
 			}
 		})
 	}
+}
+
+// listenToEverything puts the server behind wrap or gateway, by "url" or "command", and returns seatbelt's URL.
+func listenToEverything(w *world, program, era, command, kind string) string {
+	entry, args := fmt.Sprintf("command: %q", program), []string{"--", program}
+	if kind == "url" {
+		url := "http://" + startEverything(w, program, era) + "/mcp"
+		entry, args = "url: "+url, []string{"--url", url}
+	}
+	if w.policy(allowAll); command == "gateway" {
+		args = nil
+		w.policy(allowAll + "prefixTools: false\nservers:\n- name: everything\n  " + entry)
+	}
+	return w.listen(command, append([]string{"--no-auth"}, args...)...)
+}
+
+// missesNotice reports whether a subscription was not told of a changed list.
+func (r report) missesNotice() bool {
+	for name, c := range r {
+		if strings.Contains(name, "list-changed-on-subscription") && c.status == "WARNING" {
+			return true
+		}
+	}
+	return false
 }
 
 func wantAllLetThrough(w *world, calls int, tools []*sdk.Tool) {

@@ -66,8 +66,13 @@ func (h *hub) firstLegacy() *member {
 // askEra sends a request that bears on a run's era. Then gets the reply if it still matters.
 func (h *hub) askEra(l *link, method mcp.MCPMethod, params []byte, then func(*wire.Message)) {
 	h.ask(l, method, params, func(reply *wire.Message) {
-		if h.session.handshake == nil && l.greeting {
+		switch {
+		case h.session.handshake == nil && l.greeting:
 			then(reply)
+		case h.session.handshake != nil && reply.Result.Get("supportedVersions").Exists():
+			// Initialize has followed. A go-sdk server that reads both at once may accept
+			// both, and is then in neither era: it announces no changes, for one.
+			h.replace(l)
 		}
 	})
 }

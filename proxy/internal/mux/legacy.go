@@ -51,7 +51,7 @@ func (h *hub) shakeHands(l *link) {
 		m, code := l.member, reply.ErrorCode()
 		l.greeting = false
 		switch {
-		case m.link != l:
+		case m.link != l, l.replaced:
 		case reply.Result.Exists():
 			l.hello = reply.Keep().Result
 			if revision := l.hello.Get("protocolVersion").Text(); !h.clientKnows(revision) {

@@ -156,6 +156,19 @@ func TestEra(t *testing.T) {
 	}
 }
 
+func TestAServerThatHearsBothOpeningsAtOnceIsRestarted(t *testing.T) {
+	inBubble(t, func(t *testing.T) {
+		a := modernFake("a", "x").declaring(`{"tools":{}}`)
+		a.delay = 2 * time.Second
+		g := start(t, options(t, a, legacyFake("b", "y")))
+		same(t, g.discover().ErrorCode(), mcp.METHOD_NOT_FOUND)
+		g.shakeHands()
+		same(t, g.tools(), "x y")
+		same(t, len(a.started()), 2)
+		same(t, len(g.warnings.take()), 0)
+	})
+}
+
 func TestDiscoveryIsMerged(t *testing.T) {
 	inBubble(t, func(t *testing.T) {
 		b := modernFake("b").on(mcp.MethodServerDiscover, result(`{"supportedVersions":["2026-07-28","2025-11-25"],"capabilities":{"extensions":{"x/y":{}}},"instructions":"Hi."}`))

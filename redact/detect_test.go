@@ -126,6 +126,7 @@ var secrets = map[string][]string{
 		"smtp://ann@example.org:«hunter2»@mail.example.org:587",
 		`{"Password": "«Swordfish»"}`, `"DB_PASSWORD": "«Swordfish»"`, `String PASSWORD = "«Swordfish»";`, "password: «Swordfish»\n", "  POSTGRES_PASSWORD: «SuperSecret»\n", "password: «my.pass.2024»\n",
 		"define( 'DB_PASSWORD', '«hunter2»' );", "FROM a\nENV DB_PASSWORD «hunter2»\n",
+		"data:\n  password: «cGFzcw==»\n", "password = «cGFzcw==»", "password: «swordfish=»\n", "DB_PASSWORD=«${k2V!x9Qm7Zw0#e4R»",
 		"redis://:«swordfish»@localhost", "port 6379\nrequirepass «swordfish»\n", "password: |-\n  «hunter2»\nuser: ann",
 		"  - DB_PASSWORD=${DB_PASSWORD:-«hunter2»}\n", `: "${DB_PASSWORD:='«hunter2»'}"`, "password: ${DB_PASSWORD:«swordfish»}",
 		"mongodb+srv://app:«p@ss!w0rd»@cluster.example.org/db",

@@ -121,7 +121,9 @@ func expression(value []byte, in setting) bool {
 		return false
 	case in == unsure && len(value) < shortestWord && seen == digit, bytes.Contains(value, []byte("::")):
 		return true
-	case seen&dot != 0 && only(value, dotted) && !fits(value, bytes.LastIndexByte(value, '.'), ".00"), seen&equals != 0 && (value[len(value)-1] != '=' || seen&digit == 0 && !random(value)):
+	case seen&dot != 0 && only(value, dotted) && !fits(value, bytes.LastIndexByte(value, '.'), ".00"), seen&equals != 0 && value[len(value)-1] != '=':
+		return true
+	case in == unsure && len(value)%4 != 0 && value[len(value)-1] == '=' && only(value[:len(value)-1], letter): // the next name, as in `password= port=`, and no base64
 		return true
 	case len(value) <= len("uint64") && mentions(value, "pass", "pwd", "pw", "int", "uint", "u", "i"):
 		return true
@@ -183,7 +185,7 @@ func literal(value []byte) bool {
 	}
 	first, last, rest := value[0], value[len(value)-1], value[1:]
 	isRandom := random(value)
-	if !only(value, base64Any|dot|equals) && jumbled(value) && !hasAt(value, 0, "${") {
+	if !only(value, base64Any|dot|equals) && jumbled(value) && (!hasAt(value, 0, "${") || last != '}') {
 		return true
 	}
 	const blockchainAddress = 42 // longer hex numbers are keys
